@@ -1,0 +1,1 @@
+"""Improve a program against an evaluator, with a language model and local search."""

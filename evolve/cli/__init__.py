@@ -1,0 +1,39 @@
+"""The command line. Results go to standard output, and progress to standard error."""
+
+import io
+import sys
+
+import typer
+
+from evolve.cli import inspecting, running, tasks
+from evolve.cli.terminal import show_log, tell
+from evolve.errors import EvolveError
+
+app = typer.Typer(
+    help="Improve a program against your evaluator, with a language model and local search.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    *(tasks.init, tasks.tasks, tasks.score, running.start, running.resume),
+    *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
+    *(inspecting.diff, inspecting.lineage, inspecting.export),
+):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    show_log()
+    try:
+        app(prog_name="evolve")
+    except EvolveError as error:
+        tell(f"Error: {error}")
+        sys.exit(error.exit_status)
+    except OSError as error:
+        tell(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+        sys.exit(2 if error.filename else 1)

@@ -1,0 +1,221 @@
+"""Commands that read a stored run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from evolve import report
+from evolve.cli import options
+from evolve.cli.options import DEFAULT_DATABASE, Database, Json, ProgramId, RunOption
+from evolve.cli.terminal import (
+    counts_text,
+    duration_text,
+    metrics_text,
+    say,
+    say_code,
+    say_json,
+    say_table,
+)
+from evolve.errors import UsageError
+
+if TYPE_CHECKING:
+    from evolve.store import Store
+
+
+def open_store(database: str, *, create: bool = False) -> Store:
+    from evolve.store import Store  # SQLAlchemy is slow to import
+
+    return Store(database, create=create)
+
+
+def runs(database: Database = DEFAULT_DATABASE, as_json: Json = False) -> None:
+    """List the runs."""
+    summaries = []
+    if database != DEFAULT_DATABASE or Path(database).exists():
+        with open_store(database) as store:
+            summaries = [report.summary(run, store) for run in store.runs()]
+    if as_json:
+        return say_json(summaries)
+    rows = (
+        [
+            *(each["id"], Path(each["task"]).name, each["started"], _state(each)),
+            *(each["samples"], metrics_text(each["best"]["metrics"])),
+        ]
+        for each in summaries
+    )
+    return say_table(["run", "task", "started", "state", "samples", "best"], rows)
+
+
+def status(
+    number: options.RunArgument = None,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """Say how a run is doing, and where its samples went."""
+    with open_store(database) as store:
+        data = report.status(store.run(run if number is None else number), store)
+    if as_json:
+        return say_json(data)
+    budget = ", ".join(f"{value:g} {name}" for name, value in data["budget"].items())
+    say(f"Run {data['id']} of {data['task']}: {_state(data, in_full=True)}")
+    say(f"Sandbox: {data['sandbox']}. Budget: {budget}.")
+    say(
+        f"Spent: {data['samples']} samples, {data['tokens']:,} tokens, {data['evaluations']:,} "
+        f"evaluations, {duration_text(data['seconds'])}"
+        + (f", ${data['dollars']:.4g}" if data["dollars"] else "")
+    )
+    say(f"Samples: {counts_text(data['outcomes'])}")
+    say_standings(data)
+    for key in ("model", "operator", "style") if data["samples"] else ():
+        say()
+        say_table(
+            [key, "samples", "tokens", "time", "outcomes"],
+            (
+                [
+                    name,
+                    g["samples"],
+                    g["tokens"],
+                    duration_text(g["seconds"]),
+                    counts_text(g["outcomes"]),
+                ]
+                for name, g in data[f"{key}s"].items()
+            ),
+        )
+    if data["errors"]:
+        say()
+        say_table(["times", "error"], ([e["count"], e["error"][:160]] for e in data["errors"]))
+    for advice in data["advice"]:
+        say(f"\nAdvice: {advice}")
+    return None
+
+
+def say_standings(data: dict[str, Any]) -> None:
+    has_held_out = bool(data["seed"]["held_out"])
+    rows = []
+    for name in ("seed", "best"):
+        held_out = data[name]["held_out"] or {"metrics": {}, "feedback": "not scored yet"}
+        row = [name, data[name]["id"], metrics_text(data[name]["metrics"])]
+        rows.append(
+            row + [metrics_text(held_out["metrics"]) or held_out["feedback"]] * has_held_out
+        )
+    say()
+    say_table(["", "id", "score", *["held out"] * has_held_out], rows)
+
+
+def elites(
+    number: options.RunArgument = None,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """List every island's elites, best first."""
+    with open_store(database) as store:
+        _say_programs(report.elites(store.run(run if number is None else number)), as_json)
+
+
+def lineage(
+    name: ProgramId,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """List the steps from the seed to a program."""
+    with open_store(database) as store:
+        stored = store.run(run)
+        _say_programs(
+            [report.brief(each) for each in stored.lineage(stored.program(name))], as_json
+        )
+
+
+def show(
+    name: ProgramId,
+    prompt: Annotated[bool, Option("--prompt", help="Also print its prompt and reply.")] = False,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """Print a program with its metrics and feedback."""
+    with open_store(database) as store:
+        stored = store.run(run)
+        data = report.program_in_full(stored, stored.program(name))
+    if as_json:
+        return say_json(data)
+    origin = f" of {', '.join(map(str, data['parents']))}" if data["parents"] else ""
+    by = f" by {data['model']}" if data["model"] else ""
+    say(f"Program {data['id']}: {data['operator']}{origin}{by}, on island {data['island']}")
+    mean = f" (mean of {data['repeats']} seeds)" if data["repeats"] > 1 and data["metrics"] else ""
+    say(f"{data['status']}: {metrics_text(data['metrics'])}{mean}".removesuffix(": "))
+    if data["held_out"]:
+        say(
+            f"held out: {metrics_text(data['held_out']['metrics']) or data['held_out']['feedback']}"
+        )
+    if data["feedback"]:
+        say(data["feedback"])
+    for path, text in data["files"].items():
+        say(f"\n== {path}")
+        say_code(text, path)
+    for part in ("prompt", "reply") if prompt else ():
+        say(f"\n== {part}\n{data[part] or 'No model wrote this program.'}")
+    return None
+
+
+def diff(
+    first: Annotated[str, Argument(metavar="A")],
+    second: Annotated[str, Argument(metavar="B")],
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """Compare two programs."""
+    with open_store(database) as store:
+        old, new = map(store.run(run).program, (first, second))
+    text = old.source.diff(new.source)
+    if as_json:
+        say_json({"a": report.brief(old), "b": report.brief(new), "diff": text})
+    elif text:
+        say_code(text, "programs.diff")
+
+
+def export(
+    name: ProgramId,
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    patch: Annotated[bool, Option("--patch", help="Write DIR/ID.patch, against the seed.")] = False,
+    force: Annotated[bool, Option("--force", help="Overwrite files that differ.")] = False,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """Write a program's files to a folder."""
+    with open_store(database) as store:
+        seed, program = map(store.run(run).program, ("seed", name))
+    files = {f"{name}.patch": seed.source.diff(program.source)} if patch else program.source.files
+    contents = {folder / path: text.encode() for path, text in files.items()}
+    for path, content in contents.items():
+        if not force and path.exists() and path.read_bytes() != content:
+            raise UsageError(f"{path} exists and differs. Choose another folder, or pass --force.")
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    if as_json:
+        say_json({"id": program.id, "files": [str(path) for path in contents]})
+    else:
+        say("\n".join(map(str, contents)))
+
+
+def _say_programs(programs: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        say_json(programs)
+    else:
+        rows = ([p["id"], p["island"], p["operator"], metrics_text(p["metrics"])] for p in programs)
+        say_table(["id", "island", "operator", "metrics"], rows)
+
+
+def _state(data: dict[str, Any], *, in_full: bool = False) -> str:
+    state: str = data["state"]
+    if state in ("running", "killed", "interrupted") or state.startswith("failed"):
+        return state if in_full else state.partition(":")[0]
+    return f"ended ({state})"

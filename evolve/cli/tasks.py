@@ -1,0 +1,71 @@
+"""Commands that work on a task, with no run."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from evolve.cli import options
+from evolve.cli.interrupt import run_until_interrupted
+from evolve.cli.terminal import metrics_text, say, say_json, say_table, tell
+from evolve.task import Task, bundled_tasks, copy_task, find_task
+
+
+def init(
+    name: Annotated[Path, Argument(help="The folder to make.")],
+    template: Annotated[
+        str, Option("--from", metavar="TASK", help="The task to copy.")
+    ] = "bin_packing",
+    as_json: options.Json = False,
+) -> None:
+    """Make a task that runs as it is."""
+    copy_task(find_task(template), name)
+    if as_json:
+        say_json({"task": str(name.resolve())})
+    else:
+        folder = shlex.quote(str(name))
+        say(f"Made {name}. Edit its files, then:\n  evolve score {folder}\n  evolve start {folder}")
+
+
+def tasks(as_json: options.Json = False) -> None:
+    """List the bundled tasks."""
+    configs = {name: Task.load(name).config for name in bundled_tasks()}
+    if as_json:
+        fields = {"description", "objectives"}
+        say_json([{"name": name, **c.model_dump(include=fields)} for name, c in configs.items()])
+        return
+    say_table(
+        ["task", "objective", "description"],
+        (
+            [name, " ".join(next(iter(c.objectives.items()))[::-1]), c.description.split(":")[0]]
+            for name, c in configs.items()
+        ),
+    )
+
+
+def score(
+    task_name: options.TaskName = ".",
+    program: Annotated[Path | None, Argument(help="Default: the task's seed.")] = None,
+    held_out: Annotated[bool, Option("--held-out", help="Use the evaluator's held_out.")] = False,
+    sandbox: options.Sandbox = None,
+    seed: options.Seed = None,
+    assignments: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Evaluate one program."""
+    from evolve.evaluation import scoring
+
+    flags = {"sandbox.kind": sandbox, "seed": seed}
+    task = Task.load(task_name, options.settings_from(assignments, flags))
+    source = task.candidate(program) if program else task.seed
+    result = run_until_interrupted(scoring.score(task, source, held_out=held_out))
+    if result.output.strip():
+        tell(result.output.rstrip())
+    if as_json:
+        say_json(result.data())
+    else:
+        say(f"{result.status}: {metrics_text(result.metrics)}".removesuffix(": "))
+        if result.feedback:
+            say(result.feedback)
+    raise Exit(0 if result.ok else 1)

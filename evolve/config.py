@@ -1,0 +1,175 @@
+"""Every setting of `task.toml` and `--set`."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from operator import attrgetter
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evolve.errors import UsageError, suggest
+
+SandboxKind = Literal["auto", "docker", "native", "none"]
+Count = Annotated[int, Field(ge=1)]
+Amount = Annotated[float, Field(gt=0)]
+Settings = Mapping[str, Any]
+"""Values by dotted key, such as `{"budget.samples": 200}`."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Limits(Section):
+    seconds: Amount = Field(30, description="Wall time of one evaluation.")
+    memory_mb: Count = Field(2048, description="Resident memory of all its processes.")
+    processes: Count = Field(128, description="Its processes and threads.")
+    disk_mb: Count = Field(256, description="Files that it writes.")
+    output_mb: Count = Field(16, description="What it prints.")
+
+
+class Sandbox(Section):
+    kind: SandboxKind = Field("auto", description="`auto`, `docker`, `native` or `none`.")
+    requirements: list[str] = Field([], description="Packages to install beside numpy.")
+
+
+class Budget(Section):
+    samples: Annotated[int, Field(ge=0)] | None = Field(None, description="Model replies.")
+    minutes: Amount | None = Field(None, description="Time that the search runs.")
+    tokens: Count | None = Field(None, description="Prompt and reply tokens.")
+    dollars: Amount | None = Field(None, description="Cost at the models' prices.")
+    evaluations: Count | None = Field(None, description="Evaluations, trials included.")
+    target: float | None = Field(None, description="Stop at this value of the first objective.")
+
+
+class Model(Section):
+    url: str | None = Field(None, description="An OpenAI-compatible endpoint.")
+    name: str | None = Field(None, description="The endpoint's model, a hub name or a folder.")
+    key_env: str | None = Field(None, description="The environment variable that holds the key.")
+    slots: Count | None = Field(None, description="Requests at once. Default: ask the server.")
+    context: Count | None = Field(None, description="Tokens that fit. Default: ask the server.")
+    temperature: Annotated[float, Field(ge=0)] = Field(1.0, description="For sampling.")
+    thinking_tokens: Annotated[int, Field(ge=0)] = Field(
+        1024, description="How long a reasoning model may think; 0 never asks it to."
+    )
+    input_price: Annotated[float, Field(ge=0)] = Field(0, description="Dollars a million tokens.")
+    output_price: Annotated[float, Field(ge=0)] = Field(0, description="Dollars a million tokens.")
+
+
+class Population(Section):
+    selector: str = Field("top_k", description="What each island keeps, and picks parents from.")
+    islands: Annotated[int, Field(ge=1, le=1000)] = Field(3, description="Separate populations.")
+    size: Count = Field(5, description="Elites on each island.")
+    migrate_every: Count = Field(20, description="Valid programs between two migrations.")
+
+
+class Prompt(Section):
+    elites: Annotated[int, Field(ge=0)] = Field(2, description="Elites shown beside the parent.")
+    operators: list[str] = Field(
+        ["rewrite", "edit", "crossover", "repair"],
+        min_length=1,
+        description="What a model may be asked for.",
+    )
+    styles: list[Literal["code", "plan", "think"]] = Field(
+        ["code", "plan", "think"], min_length=1, description="What it may say before its code."
+    )
+    guidance: list[str] = Field(["recurring_errors"], description="Learned text in the prompt.")
+
+
+class LocalSearch(Section):
+    enabled: bool = Field(True, description="Vary programs on idle workers, with no model.")
+    alone: bool = Field(False, description="Use no model at all, as `--no-model` does.")
+    operators: list[str] = Field([], description="The ways to do so.")
+
+
+class Experience(Section):
+    enabled: bool = Field(True, description="Put lessons from the run into the prompts.")
+    pools: list[str] = Field([], description="The guidance plug-ins that draw those lessons.")
+
+
+class Config(Section):
+    description: str = Field("", description="What the model is told about the problem.")
+    objectives: dict[str, Literal["min", "max"]] = Field(
+        {"score": "max"}, min_length=1, description="Metrics and their directions; the first ranks."
+    )
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = Field(0, description="Of every random choice.")
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = Field(
+        None, description="Evaluations at once. Default: one a core, at most 8."
+    )
+    repeats: Count | None = Field(
+        None, description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator."
+    )
+    limits: Limits = Limits()
+    sandbox: Sandbox = Sandbox()
+    budget: Budget = Budget()
+    model: Model = Model()
+    models: list[Model] = Field([], description="An ensemble. Each entry overrides `[model]`.")
+    population: Population = Population()
+    prompt: Prompt = Prompt()
+    local_search: LocalSearch = LocalSearch()
+    experience: Experience = Experience()
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any], origin: str) -> Config:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise UsageError(f"{origin}: {_explain(error)}") from None
+
+    def data(self) -> dict[str, Any]:
+        """What was set, as JSON data. The objectives' order matters, and is kept."""
+        return self.model_dump(exclude_unset=True)
+
+    def at(self, key: str) -> Any:
+        return attrgetter(key)(self)
+
+    def updated(self, settings: Settings) -> Config:
+        data = self.data()
+        for key, value in settings.items():
+            *sections, name = key.split(".")
+            table = data
+            for section in sections:
+                table = table.setdefault(section, {})
+                if not isinstance(table, dict):
+                    raise UsageError(f"{key}: {section} is no table. Set all of it instead.")
+            table[name] = value
+        return self.read(data, "options")
+
+    def ensemble(self) -> list[Model]:
+        members = [member.model_dump(exclude_unset=True) for member in self.models]
+        return [self.model.model_copy(update=member) for member in members] or [self.model]
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` texts. A value that is not TOML is a string."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise UsageError(f"--set {assignment}: write KEY=VALUE, such as population.islands=2.")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return settings
+
+
+def keys(section: type[Section] = Config, prefix: str = "") -> Iterable[str]:
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, Section):
+                yield from keys(inner, f"{prefix}{name}.")
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] != "extra_forbidden":
+        return f"{key} is {problem['input']!r:.60}. {problem['msg']}."
+    misplaced = [known for known in keys() if known.split(".")[-1] == key.split(".")[-1]]
+    return f"unknown key {key}. {suggest(key, misplaced or keys())}"

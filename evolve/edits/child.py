@@ -1,0 +1,132 @@
+"""Takes the one child that a reply can mean, or none."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from evolve.edits import definitions, fragments
+from evolve.edits.fingerprint import C_LIKE, fingerprint
+from evolve.edits.imports import add_missing_imports
+from evolve.edits.python import Names, parse, parses, undefined_names, whole_blocks
+from evolve.edits.reply import answer_in, fences_in
+from evolve.edits.search_replace import apply_edits, edits_in, has_edits
+from evolve.edits.text import Rejection, join, margin, shift, split
+from evolve.source import Block, Source
+
+MAX_REPLY_CHARS = 2**20
+_PROSE_FILES = {"", ".txt", ".md", ".rst", ".prompt"}
+_INTRODUCES_OLD_CODE = re.compile(
+    r"(?i)^\W*((here is|here's) )?(the |your )?(original|old|current|previous|before)\b[^.,]*$"
+)
+_STARTS_PYTHON = re.compile(
+    r"(def|async|class|import|if|elif|for|while|with|return|raise)\b|from \S+ import|@\w|#|[)\]}\"']"
+    r"|(else|try|except|finally)\b.*:|[\w.]+(, ?\w+)*(\[.*\]|: \S+)? ?[-+*/]?=|[\w.]+\("
+)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads replies to a request for a child of `parent`."""
+
+    parent: Source
+    needed: Names = frozenset()
+    """The Python names that a child must keep."""
+    target: int = 0
+    """The block that code belongs to if it does not say."""
+
+    def child(self, reply: str) -> Source:
+        """Raises a `Rejection` that says why there is none."""
+        if len(reply) > MAX_REPLY_CHARS:
+            raise Rejection("cut_off", f"the reply is longer than {MAX_REPLY_CHARS} characters")
+        answer = answer_in(reply)
+        if answer is None:
+            raise Rejection("cut_off", "the reply ends inside its reasoning")
+        try:
+            if has_edits(answer):
+                child = apply_edits(self.parent, edits_in(answer))
+            else:
+                child = self.parent.replace(self._rewrite(answer))
+            if self._knows_syntax():
+                child = add_missing_imports(child)
+            fingerprint(child)  # which cannot be taken of code that is nested too deeply
+        except SyntaxError as error:
+            place = f", at `{error.text.strip()}`" if error.text else ""
+            raise Rejection("syntax_error", f"SyntaxError: {error.msg}{place}") from None
+        except RecursionError:
+            raise Rejection("syntax_error", "the code is nested too deeply") from None
+        return child
+
+    def is_complete(self, partial_reply: str) -> bool:
+        """Whether the start of a reply already holds a new child, so that the rest is prose."""
+        fences = fences_in(answer_in(partial_reply) or "")
+        if not fences or has_edits(partial_reply) or _INTRODUCES_OLD_CODE.match(fences[-1].lead):
+            return False
+        try:
+            child = self.child(partial_reply)
+        except Rejection:
+            return False
+        if fingerprint(child) == fingerprint(self.parent):
+            return False
+        if len(child.blocks) > 1:  # the next listing may be for the next block
+            return all(
+                a.body != b.body for a, b in zip(child.blocks, self.parent.blocks, strict=True)
+            )
+        if not self._knows_syntax() or not child.blocks[0].is_python:
+            return False  # there is no telling a whole block from its first part
+        is_whole = all(re.search(rf"\b{name}\b", fences[-1].code) for name in self.needed)
+        return is_whole and not undefined_names(child.text(child.entry))
+
+    def _knows_syntax(self) -> bool:
+        """False if the parent is written for a newer Python than this one, or is itself broken."""
+        paths = {block.path for block in self.parent.blocks if block.is_python}
+        return all(parses(self.parent.text(path)) for path in paths)
+
+    def _rewrite(self, answer: str) -> dict[int, str]:
+        codes = _listings(answer, self.parent.blocks[self.target])
+        whole = whole_blocks(self.parent)
+        if self.target not in whole:
+            return fragments.place(self.parent, codes, self.target)
+        if len(whole) < len(self.parent.blocks) and any(map(fragments.marked_bodies, codes)):
+            return fragments.place(self.parent, codes, self.target)
+        codes = [join(shift(split(code), -margin(split(code)))) for code in codes]
+        broken = [code for code in codes if not parses(code)]
+        for code in broken:
+            if len(broken) == len(codes) or re.search(r"(?m)^(def|class) ", code):
+                parse(code)  # raises; what is neither is sample output
+        return definitions.merge(self.parent, [c for c in codes if c not in broken], self.needed)
+
+
+def _listings(answer: str, block: Block) -> list[str]:
+    """The code in an answer, fenced or bare."""
+    suffix = PurePath(block.path).suffix
+    fences = fences_in(answer)
+    if fences and not fences[-1].closed and fences[-1].code.strip():
+        raise Rejection("cut_off", "the reply ends inside its code")
+    if fences := [fence for fence in fences if fence.code.strip()]:
+        fences = [fence for fence in fences if fence.is_code or suffix == ".sh"] or fences
+        fences = [fence for fence in fences if not _INTRODUCES_OLD_CODE.match(fence.lead)] or fences
+        return [fence.code for fence in fences]
+    lines = split(answer)
+    if block.is_python:
+        lines = _python_lines(lines)
+    elif suffix in C_LIKE:
+        rows = [row for row, line in enumerate(lines) if re.search(r"[;{}]\s*(//.*)?$|^#\w", line)]
+        lines = lines[rows[0] : rows[-1] + 1] if rows else []
+    elif suffix not in _PROSE_FILES:
+        lines = []
+    if not "".join(lines).strip():
+        raise Rejection("no_code", "the reply holds no code")
+    return [join(lines)]
+
+
+def _python_lines(lines: list[str]) -> list[str]:
+    """Without the paragraphs of prose."""
+    kept: list[str] = []
+    in_code = in_string = False
+    for line in lines:
+        if not in_string and line.strip() and not (in_code and line.startswith(" ")):
+            in_code = bool(_STARTS_PYTHON.match(line.lstrip())) and not line.startswith("```")
+        if in_code:
+            kept.append(line)
+            in_string ^= line.count('"""') % 2 == 1
+    return kept if any(line.strip() and not line.startswith("#") for line in kept) else []

@@ -1,0 +1,74 @@
+"""Finds the answer in a reply, and the code in the answer."""
+
+import re
+from dataclasses import dataclass
+
+from evolve.edits.text import join, margin, shift, split
+from evolve.source import tabs_to_spaces
+
+_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
+_OPENS_THOUGHT = re.compile(
+    rf"(?im)^\s*(<{_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
+)
+# Inside a line and next to a quote, a tag is a string in the code.
+_CLOSES_THOUGHT = re.compile(
+    rf"(?i)(?<![\"'`])(</{_TAG}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+    r"|<\|channel\|>final<\|message\|>)(?![\"']|`(?!``))"
+)
+_FENCE = re.compile(r"(?P<lead>.*?)(?P<ticks>`{3,}|~{3,})[ \t]*(?P<info>[\w+#.:/-]*)[^`]{0,80}")
+_NOT_CODE = {"bash", "sh", "shell", "console", "output", "plaintext", "text", "txt"}
+
+
+def answer_in(reply: str) -> str | None:
+    """The reply without its reasoning, or None if the reasoning never ends."""
+    text = tabs_to_spaces(re.sub(r"\r\n?", "\n", reply).replace("\0", ""))
+    parts = _CLOSES_THOUGHT.split(text)
+    if len(parts) > 1 and not parts[-1].strip():  # the thought may come after the answer
+        return _OPENS_THOUGHT.split(text)[0] if _OPENS_THOUGHT.search(text) else ""
+    return None if _OPENS_THOUGHT.search(parts[-1]) else parts[-1]
+
+
+@dataclass(frozen=True)
+class Fence:
+    code: str
+    language: str
+    lead: str
+    """The last line of prose before it."""
+    closed: bool
+
+    @property
+    def is_code(self) -> bool:
+        return self.language not in _NOT_CODE
+
+
+def fences_in(answer: str) -> list[Fence]:
+    fences = []
+    lines = iter(split(answer))
+    lead = ""
+    for line in lines:
+        opening = _FENCE.fullmatch(line.rstrip()) if "```" in line or "~~~" in line else None
+        if not opening or "`" in opening["lead"][-1:] or opening["ticks"] in opening["lead"]:
+            lead = line.strip() or lead
+            continue
+        body, closed = [], False
+        for inner in lines:
+            before, ticks, after = inner.rpartition(opening["ticks"])
+            if closed := bool(ticks) and not after.strip() and not before.endswith(("'", '"')):
+                body += [before] if before.strip("` ") else []
+                break
+            body.append(inner)
+        if not opening["lead"].strip():  # a fence in a list is indented as a whole
+            body = shift(body, -min(len(opening["lead"]), margin(body)))
+        lead = opening["lead"].strip() or lead
+        fences.append(Fence(join(body), opening["info"].lower(), lead, closed))
+        lead = ""
+    return fences
+
+
+def with_start(start: str, reply: str) -> str:
+    """A reply together with the start that was written for it, unless the server echoed that."""
+    if start.startswith("```"):
+        continues = reply.count("```") % 2 == 1 and not reply.lstrip().startswith("```")
+    else:
+        continues = "=======" in reply and "SEARCH" not in reply.partition("=======")[0]
+    return start + reply if continues else reply

@@ -1,0 +1,115 @@
+"""Records what happens, in the database and in the population alike."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Protocol
+
+from evolve.edits import fingerprint
+from evolve.population import Arrival, Population
+from evolve.program import SEED_ID, Objectives, Program
+from evolve.sample import Sample
+from evolve.source import Source
+from evolve.store import Journal
+
+
+class Stateful(Protocol):
+    def state(self) -> Any: ...
+    def restore(self, state: Any) -> None: ...
+
+
+class Ledger:
+    def __init__(self, journal: Journal, population: Population, objectives: Objectives) -> None:
+        self.journal, self.population, self._objectives = journal, population, objectives
+        self._fingerprints: set[str] = set()
+        self._learners: dict[str, Stateful] = {}
+        self._stored: Callable[[int], Program] = lru_cache(256)(journal.run.program)
+        self._recent: dict[int, Program] = {}
+
+    def begin(self, seed: Program) -> None:
+        self._fingerprints.add(mark := fingerprint(seed.source))
+        self.journal.add_program(seed, mark)
+        self.journal.settle(seed, None)
+        self._record(self.population.found(seed))
+
+    def restore(self) -> None:
+        self._fingerprints = self.journal.run.fingerprints()
+        for arrival in self.journal.run.arrivals():
+            self.population.replay(Arrival(*arrival))
+
+    def keep(self, learners: Mapping[str, Stateful]) -> None:
+        """Give these their stored states, and store them from now on."""
+        for name, learner in learners.items():
+            if (state := self.journal.run.state(name)) is not None:
+                learner.restore(state)
+        self._learners.update(learners)
+
+    def lookup(self, number: int) -> Program:
+        """A settled program."""
+        return self._recent.get(number) or self._stored(number)
+
+    def knows(self, mark: str) -> bool:
+        return mark in self._fingerprints
+
+    def receive(self, sample: Sample, source: Source | None) -> tuple[Sample, Program | None]:
+        """Record a reply, and the child in it if that is new."""
+        child = source and self.adopt(source, sample.parents, sample.operator, sample.island)
+        if source and not child:
+            sample = replace(sample, outcome="duplicate", error="the program is not new")
+        self.journal.add_sample(sample, child)
+        return sample, child
+
+    def adopt(
+        self, source: Source, parents: tuple[int, ...], operator: str, island: int
+    ) -> Program | None:
+        """Make a program of a source, unless it is a duplicate."""
+        if self.knows(mark := fingerprint(source)):
+            return None
+        self._fingerprints.add(mark)
+        program = Program(self.journal.totals.programs + SEED_ID, source, parents, operator, island)
+        self.journal.add_program(program, mark)
+        return program
+
+    def settle(
+        self, child: Program, sample: Sample | None, *, complete: bool
+    ) -> tuple[Sample | None, float]:
+        """Record an evaluated child. Returns its sample with the outcome, and its gain."""
+        result = child.result
+        gain = self._gain(child, complete)
+        if sample:
+            sample = replace(
+                sample, outcome=result.status, error="" if result.ok else result.feedback
+            )
+        self.journal.settle(child, sample)
+        if result.ok:
+            self._record(self.population.add(child) if complete else [])
+        self._recent[child.id] = child
+        if len(self._recent) > 1000:
+            del self._recent[next(iter(self._recent))]
+        return sample, gain
+
+    def commit(self) -> None:
+        self.journal.save_states({name: each.state() for name, each in self._learners.items()})
+        self.journal.commit()
+
+    def _gain(self, child: Program, complete: bool) -> float:
+        """What a child is worth to the bandits. It goes by rank, so the metric's scale is no matter."""
+        if not child.result.ok:
+            return 0.0
+        fitness = self._objectives.fitness
+        parent = self.lookup(child.parents[0])
+        parent = parent if parent.result.ok else self.lookup(parent.parents[0])
+        if complete and fitness(child.metrics) > fitness(self.population.best.metrics):
+            return 1.0
+        if complete and fitness(child.metrics) > fitness(parent.metrics):
+            return 0.5
+        # A valid program that behaves differently is at least material for later ones.
+        return 0.1 if child.results[0].metrics == parent.results[0].metrics else 0.2
+
+    def _record(self, arrivals: list[Arrival]) -> None:
+        for arrival in arrivals:
+            self.journal.add_arrival(arrival.kind, arrival.program, arrival.island)
+        islands = [[elite.id for elite in island.elites()] for island in self.population.islands]
+        self.journal.save_states(
+            {"standings": {"best": self.population.best.id, "islands": islands}}
+        )

@@ -1,0 +1,159 @@
+"""The loop that keeps the models and the evaluators busy."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from random import Random
+
+from evolve.config import Config
+from evolve.engine.budget import Progress
+from evolve.engine.examiner import Examiner
+from evolve.engine.jobs import Jobs
+from evolve.engine.ledger import Ledger
+from evolve.engine.local_search import Finding, LocalSearch
+from evolve.errors import EvolveError
+from evolve.guidance.recurring_errors import kind_of
+from evolve.operators.sampler import Delivery, Sampler
+from evolve.program import SEED_ID, Objectives, Program
+from evolve.sample import Sample
+
+_TICK_SECONDS = 0.25
+_GRACE_SECONDS = 3  # for the evaluations in hand, once the time is up
+_MOST_FRUITLESS_SAMPLES = 80
+
+
+class Engine:
+    def __init__(
+        self,
+        config: Config,
+        ledger: Ledger,
+        examiner: Examiner,
+        sampler: Sampler,
+        local_search: LocalSearch,
+        *,
+        lockstep: bool,
+    ) -> None:
+        self._config, self._ledger, self._examiner = config, ledger, examiner
+        self._sampler, self._local_search = sampler, local_search
+        self._jobs = Jobs(lockstep=lockstep)
+        self._backlog = 2 * max(examiner.workers, sampler.ensemble.slots)
+        self._turn = ledger.journal.totals.samples
+        self._draws = 0
+        self._fruitless: list[Sample] = []
+
+    async def run(self, watch: Callable[[Progress], None]) -> str:
+        """Search until a budget is spent. Returns the budget's name."""
+        for child in self._ledger.journal.run.unsettled():
+            self._examine(child, self._ledger.journal.run.sample_of(child))
+        may_start, next_tick = True, 0.0
+        try:
+            while not (reason := self.progress().spent()):
+                if may_start:
+                    self._start_samples()
+                    self._start_local_search()
+                if self._is_exhausted():
+                    return "nothing left to try"
+                may_start = await self._jobs.finish(_TICK_SECONDS)
+                self._stop_if_fruitless()
+                if time.monotonic() >= next_tick:
+                    next_tick = time.monotonic() + _TICK_SECONDS
+                    self._ledger.journal.keep_time()
+                    watch(self.progress())
+            await self._wind_down(reason)
+            return reason
+        finally:
+            await self._jobs.cancel("sample", "exam", "search")
+            watch(self.progress())
+
+    def progress(self) -> Progress:
+        journal, population = self._ledger.journal, self._ledger.population
+        journal.elapsed()
+        return Progress(
+            journal.run.id,
+            self._config.budget,
+            journal.totals,
+            Objectives(self._config.objectives),
+            self._ledger.lookup(SEED_ID),
+            population.best,
+            [island.elites() for island in population.islands],
+        )
+
+    def _start_samples(self) -> None:
+        """Fill the free slots. Only now is a parent chosen, so it is the freshest there is."""
+        while self._jobs.count("sample", "exam") < self._backlog:
+            if self.progress().spent(in_flight=self._jobs.count("sample")):
+                return
+            rng = Random(f"{self._config.seed} {self._turn} {self._draws}")
+            order = self._sampler.order(self._ledger.population.select(self._turn, rng), rng)
+            if order is None:
+                self._draws += 1
+                return
+            self._turn, self._draws = self._turn + 1, 0
+            self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
+
+    def _start_local_search(self) -> None:
+        while search := self._local_search.next(running=self._jobs.count("search", "exam")):
+            self._jobs.start("search", search, then=self._adopt)
+
+    def _receive(self, delivery: Delivery) -> None:
+        sample, child = self._ledger.receive(delivery.sample, delivery.child)
+        if child:
+            self._examine(child, sample)
+        else:
+            self._learn(sample, None, gain=0.0)
+        self._ledger.commit()
+
+    def _adopt(self, finding: Finding) -> None:
+        parent, source = finding.parent, finding.source
+        child = source and self._ledger.adopt(
+            source, (parent.id,), finding.operator, finding.island
+        )
+        self._local_search.finished(finding)
+        self._ledger.commit()
+        if child:
+            self._examine(child, None)
+
+    def _examine(self, child: Program, sample: Sample | None) -> None:
+        self._jobs.start("exam", self._examiner.examine(child), then=partial(self._settle, sample))
+
+    def _settle(self, sample: Sample | None, child: Program) -> None:
+        best = self._ledger.population.best
+        complete = len(child.results) == self._examiner.repeats
+        sample, gain = self._ledger.settle(child, sample, complete=complete)
+        if sample:
+            self._learn(sample, child, gain)
+        self._local_search.observe(child, gain)
+        if self._ledger.population.best is not best:
+            self._fruitless.clear()
+        self._ledger.commit()
+
+    def _learn(self, sample: Sample, child: Program | None, gain: float) -> None:
+        self._sampler.learn(sample, child, gain)
+        self._fruitless = [] if sample.outcome == "ok" else [*self._fruitless, sample]
+
+    def _is_exhausted(self) -> bool:
+        is_idle = not self._jobs.count("sample", "exam", "search")
+        return is_idle and not self._sampler.ensemble.models and self._local_search.is_exhausted
+
+    def _stop_if_fruitless(self) -> None:
+        if len(self._fruitless) >= _MOST_FRUITLESS_SAMPLES:
+            causes = Counter((each.outcome, kind_of(each.error)) for each in self._fruitless)
+            (outcome, error), count = causes.most_common(1)[0]
+            raise EvolveError(
+                f"Stopped early: none of the last {len(self._fruitless)} samples gave a new, valid "
+                f"program. The commonest outcome, {count} times, was {outcome}: {error}. "
+                "`evolve status` has advice."
+            )
+
+    async def _wind_down(self, reason: str) -> None:
+        """Let what is paid for be evaluated, as far as the time allows."""
+        await self._jobs.cancel("search")
+        if reason in ("minutes", "target"):
+            await self._jobs.cancel("sample")
+        minutes = self._config.budget.minutes
+        deadline = 60 * minutes + _GRACE_SECONDS if minutes else float("inf")
+        while self._jobs.count("sample", "exam") and self._ledger.journal.elapsed() < deadline:
+            await self._jobs.finish(_TICK_SECONDS)

@@ -1,0 +1,204 @@
+"""Hands jobs to warm workers."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from evolve.errors import EvolveError, UsageError
+from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
+from evolve.evaluation.worker import Worker, WorkerLost
+from evolve.program import Result
+from evolve.source import Source
+from evolve.task import Task
+
+log = logging.getLogger(__name__)
+_TRIES = 3
+
+
+class Unavailable(EvolveError):
+    """The evaluator or the sandbox cannot work for now. That is no fault of the candidate's."""
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    seed: int
+    function: str | None = "evaluate"
+    trace: bool = False
+    """Note what the program's functions take and return."""
+    background: bool = False
+    """Give way at once to any job that is not."""
+
+
+class Pool(Protocol):
+    size: int
+
+    async def evaluate(self, job: Job) -> Result:
+        """Run a job when a worker is free. Raises `Unavailable` rather than blame the candidate."""
+
+
+class LocalPool:
+    """Workers on this machine. Use it with `async with`."""
+
+    fixtures: Mapping[str, Sequence[str]]
+    """The evaluator's functions, and the fixtures that each names."""
+
+    def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
+        self.size = size or task.config.workers or min(8, usable_cores())
+        self._task = task
+        self._sandbox = Sandbox(task, hidden)
+        self._workers: set[Worker] = set()
+        self._idle: list[Worker | None] = []  # None stands for a worker that is yet to start
+        self._waiting: tuple[deque[asyncio.Future[Worker | None]], ...] = (deque(), deque())
+        self._in_background: list[Worker] = []
+        self._running: set[asyncio.Task[Any]] = set()
+
+    @property
+    def sandbox(self) -> str:
+        return self._sandbox.kind
+
+    async def __aenter__(self) -> Self:
+        self._idle = [*[None] * (self.size - 1), await self._start_worker()]
+        try:
+            self.fixtures = (await self._verdict(Job(self._task.seed, 0, None)))["fixtures"]
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for running in self._running:
+            running.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+
+    async def evaluate(self, job: Job) -> Result:
+        verdict = await self._verdict(job)
+        result = Result(
+            verdict["status"],
+            {_storable(name): value for name, value in verdict.get("metrics", {}).items()},
+            _storable(verdict["feedback"]),
+            verdict["seconds"],
+            verdict["output"],
+            verdict.get("calls", {}),
+        )
+        return self._task.objectives.check(result)
+
+    async def _verdict(self, job: Job) -> Any:
+        failures = 0
+        while True:
+            verdict = await self._attempt(job)
+            if verdict["status"] == "broken" or (
+                not job.function and verdict["status"] == "crashed"
+            ):
+                raise UsageError(with_import_advice(verdict["feedback"]))
+            if not job.function and verdict["status"] == "timeout":
+                raise UsageError("evaluator.py does not import in time. Raise [limits] seconds.")
+            if verdict["status"] not in ("cancelled", "unavailable", "lost"):
+                return verdict
+            failures += verdict["status"] != "cancelled"
+            if failures == _TRIES and verdict["status"] == "lost":
+                # Each new worker started well, so it is this candidate that ends them.
+                return {**verdict, "status": "crashed", "seconds": 0, "output": ""}
+            if failures == _TRIES:
+                raise Unavailable(f"The evaluator cannot connect: {verdict['feedback']}")
+            await asyncio.sleep(0.5 * failures)
+
+    async def _attempt(self, job: Job) -> Any:
+        worker = await self._acquire(job.background)
+        # The exchange goes on if this caller is cancelled, so that the worker stays in step.
+        busy = [worker]
+        exchange = asyncio.create_task(self._exchange(busy, job))
+        self._running.add(exchange)
+        exchange.add_done_callback(self._running.discard)
+        try:
+            return await asyncio.shield(exchange)
+        except asyncio.CancelledError:
+            if busy[0] and not exchange.done():
+                busy[0].cancel()
+            raise
+
+    async def _exchange(self, busy: list[Worker | None], job: Job) -> Any:
+        try:
+            worker = busy[0] = busy[0] or await self._start_worker()
+            if job.background:
+                self._in_background.append(worker)
+            try:
+                return await worker.ask(_message(job))
+            except WorkerLost as cause:
+                log.warning("A worker was lost (%s); starting another", cause)
+                busy[0] = None
+                self._workers.discard(worker)
+                await worker.stop()
+                return {"status": "lost", "feedback": "the program brought down its sandbox"}
+            finally:
+                if worker in self._in_background:
+                    self._in_background.remove(worker)
+        finally:
+            self._release(busy[0])
+
+    async def _start_worker(self) -> Worker:
+        try:
+            worker = await self._sandbox.start_worker()
+        except WorkerLost as cause:
+            raise Unavailable(f"The sandbox does not start: {cause}") from None
+        self._workers.add(worker)
+        return worker
+
+    async def _acquire(self, background: bool) -> Worker | None:
+        if self._idle:
+            return self._idle.pop()
+        if not background and self._in_background:
+            self._in_background.pop().cancel()
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting[background].append(turn)
+        try:
+            worker: Worker | None = await turn
+        except asyncio.CancelledError:
+            if turn.done() and not turn.cancelled():
+                self._release(turn.result())
+            raise
+        return worker
+
+    def _release(self, worker: Worker | None) -> None:
+        for queue in self._waiting:
+            while queue:
+                if not (turn := queue.popleft()).done():
+                    turn.set_result(worker)
+                    return
+        self._idle.insert(len(self._idle) if worker else 0, worker)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def with_import_advice(feedback: str) -> str:
+    """If an import is missing, say which line of `task.toml` brings it."""
+    if "No module named '" not in feedback:
+        return feedback
+    package = feedback.split("No module named '")[1].split("'")[0].split(".")[0]
+    return f'{feedback}\nTo install it, add to task.toml:\n[sandbox]\nrequirements = ["{package}"]'
+
+
+def _message(job: Job) -> dict[str, Any]:
+    return {
+        "function": job.function,
+        "files": job.source.files,
+        "entry": job.source.entry,
+        "seed": job.seed,
+        "trace": job.trace,
+        "nice": 19 if job.background else 0,
+        "preload": libraries_imported_by(job.source.files.values()),
+    }
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

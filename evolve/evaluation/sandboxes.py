@@ -1,0 +1,104 @@
+"""Chooses a sandbox for a task, and starts workers in it."""
+
+import asyncio
+import base64
+import logging
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from evolve.errors import UsageError
+from evolve.evaluation import native
+from evolve.evaluation.worker import Launch, Worker, WorkerLost
+from evolve.resources import bundled
+from evolve.task import EVALUATOR, Task
+
+log = logging.getLogger(__name__)
+
+_ISOLATIONS = {
+    "auto": ["container", "namespaces", "landlock"],
+    "docker": ["container"],
+    "native": ["namespaces", "landlock"],
+    "none": ["none"],
+}
+_NAMES = {
+    "container": "docker",
+    "namespaces": "native",
+    "landlock": "native, with Landlock and seccomp alone",
+    "none": "none: candidates can reach your files and the network",
+}
+
+# Libraries that are safe to import before a fork: they start no thread and draw no random state.
+_PRELOADABLE = re.compile(
+    r"(?m)^\s*(?:import|from)\s+((?:scipy|sklearn)(?:\.[a-z]\w*)?|pandas|networkx|sympy"
+    r"|bisect|dataclasses|heapq|statistics|string|subprocess|gymnasium)\b(?:\s+import\s+([a-z]\w*))?"
+)
+
+
+def libraries_imported_by(texts: Iterable[str]) -> list[str]:
+    found = [match for text in texts for match in _PRELOADABLE.findall(text)]
+    names = [f"{module}.{part}" if module == "scipy" and part else module for module, part in found]
+    return sorted({name for name in names if "conftest" not in name})[:50]
+
+
+class Sandbox:
+    """The first sandbox that works here, of those that the task allows."""
+
+    def __init__(self, task: Task, hidden: Sequence[Path]) -> None:
+        self._task = task
+        self._launch: Launch | None = None
+        limits = task.config.limits
+        self._setup = {
+            "limits": limits.model_dump(),
+            "hidden": [str(path) for path in (task.folder, bundled("tasks"), *hidden)],
+            "folder_bytes": (limits.disk_mb + 1) * 2**20,  # past the limit, so that it is seen
+            "task_bytes": sum(len(data) + 2**14 for data in task.files.values()) + 2**20,
+            "temporary": tempfile.gettempdir(),
+        }
+        self._files = {
+            "files": {name: base64.b64encode(data).decode() for name, data in task.files.items()},
+            "preload": libraries_imported_by([task.files[EVALUATOR].decode(errors="replace")]),
+        }
+
+    @property
+    def kind(self) -> str:
+        assert self._launch
+        return self._launch.kind
+
+    async def start_worker(self) -> Worker:
+        if self._launch:
+            return await Worker.start(self._launch, self._greetings(self._launch))
+        refusals: list[str] = []
+        for isolation in _ISOLATIONS[self._task.config.sandbox.kind]:
+            try:
+                launch = await self._prepare(isolation)
+                worker = await Worker.start(launch, self._greetings(launch))
+            except WorkerLost as cause:
+                refusals.append(f"{'docker' if isolation == 'container' else isolation}: {cause}")
+                continue
+            self._launch = launch
+            log.info("Sandbox: %s%s", _NAMES[isolation], "".join(f" ({r})" for r in refusals))
+            return worker
+        raise UsageError(
+            f"No sandbox can run here ({'; '.join(refusals)}). Start Docker, allow user namespaces, "
+            "or pass --sandbox none to run candidates unconfined."
+        )
+
+    async def _prepare(self, isolation: str) -> Launch:
+        config = self._task.config
+        if isolation == "container":
+            from evolve.evaluation import docker_image  # slow to import
+
+            return await asyncio.to_thread(
+                docker_image.launch, config.sandbox.requirements, config.limits, self._setup
+            )
+        if isolation != "none" and sys.platform != "linux":
+            raise WorkerLost("it needs Linux")
+        return await asyncio.to_thread(native.launch, isolation, config.sandbox.requirements)
+
+    def _greetings(self, launch: Launch) -> list[dict[str, Any]]:
+        setup = {**self._setup, "isolation": launch.isolation, "libraries": launch.libraries}
+        return [setup, self._files]

@@ -1,0 +1,24 @@
+"""Scores one program, outside any run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from evolve.errors import UsageError
+from evolve.evaluation.pool import Job, LocalPool, with_import_advice
+from evolve.evaluation.seeds import evaluation_seed
+from evolve.program import Result
+from evolve.source import Source
+from evolve.task import Task
+
+
+async def score(task: Task, source: Source, *, held_out: bool = False) -> Result:
+    async with LocalPool(task, size=1, hidden=[Path(".evolve").resolve()]) as pool:
+        if held_out and "held_out" not in pool.fixtures:
+            raise UsageError(f"{task.name} has no held-out score. Add `def held_out(program):`.")
+        first = Job(source, evaluation_seed(task.config.seed, "score", 0))
+        result = await pool.evaluate(held_out_job(task, source) if held_out else first)
+    return replace(result, feedback=with_import_advice(result.feedback))
+
+
+def held_out_job(task: Task, source: Source) -> Job:
+    return Job(source, evaluation_seed(task.config.seed, "held_out", 0), "held_out")

@@ -1,0 +1,12 @@
+"""The seeds that the evaluator gets."""
+
+import hashlib
+from typing import Literal
+
+
+def evaluation_seed(
+    run_seed: int, series: Literal["score", "trial", "held_out"], index: int
+) -> int:
+    """Hashed, so that a candidate cannot guess it; below 2**31, so that any library takes it."""
+    digest = hashlib.sha256(f"{run_seed} {series} {index}".encode()).digest()
+    return int.from_bytes(digest[:4]) >> 1

@@ -1,0 +1,85 @@
+"""The engine's handle on one warm worker: a process that speaks the supervisor's protocol."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import tempfile
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+from evolve.resources import bundled
+
+_MAX_LINE_BYTES = 2**25
+_STOP_SECONDS = 20
+
+
+class WorkerLost(Exception):
+    """The worker's process has ended."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start a worker in one kind of sandbox."""
+
+    kind: str
+    isolation: str
+    command: Sequence[str]
+    environment: Mapping[str, str]
+    libraries: Sequence[str] = ()
+
+
+class Worker:
+    def __init__(self, process: Process, log: IO[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self._process, self._log = process, log
+        self._input, self._output = process.stdin, process.stdout
+
+    @classmethod
+    async def start(cls, launch: Launch, greetings: Sequence[Mapping[str, Any]]) -> Worker:
+        log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
+        process = await asyncio.create_subprocess_exec(
+            *launch.command,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=log,
+            env=launch.environment,
+            cwd=bundled("sandbox").parent,
+            limit=_MAX_LINE_BYTES,
+            start_new_session=True,  # Ctrl-C is for the engine; a worker ends when its input does
+        )
+        worker = cls(process, log)
+        try:
+            for greeting in greetings:
+                await worker.ask(greeting)
+        except BaseException:
+            await worker.stop()
+            raise
+        return worker
+
+    async def ask(self, message: Mapping[str, Any]) -> Any:
+        self._input.write(json.dumps(message).encode() + b"\n")
+        line = await self._output.readline()
+        if line.endswith(b"\n"):
+            return json.loads(line)
+        await self._process.wait()
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise WorkerLost(last_words or f"it ended with status {self._process.returncode}")
+
+    def cancel(self) -> None:
+        """Make the job in hand answer at once."""
+        self._input.write(b"\n")
+
+    async def stop(self) -> None:
+        self._input.close()
+        try:
+            await asyncio.wait_for(self._process.wait(), _STOP_SECONDS)
+        except TimeoutError:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+        self._log.close()

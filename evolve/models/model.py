@@ -1,0 +1,57 @@
+"""The contract of a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from evolve import config
+
+Finish = Literal["stop", "length", "loop", "thinking", "prompt_cut"]
+Thinking = Literal["never", "on_request", "always"]
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    user: str
+    max_tokens: int
+    seed: int
+    start: str = ""
+    """The first words of the reply, for a model that `can_continue`."""
+    thinking_tokens: int = 0
+    """With 0 the model is asked not to think. Past any other number, its reply is ended."""
+    is_complete: Callable[[str], bool] = lambda _: False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """Without the request's `start`. Reasoning is in it, between think tags."""
+    finish: Finish
+    prompt_tokens: int
+    reply_tokens: int
+
+
+class ContextExceeded(Exception):
+    """The prompt was too long. The model's `context` now says what fits."""
+
+
+class Model(Protocol):
+    name: str
+    settings: config.Model
+    """What connects to this model again."""
+    slots: int
+    """Requests at once, which the models at one URL share."""
+    context: int
+    can_continue: bool
+    thinking: Thinking
+    switched_by_prompt: bool
+    """Whether only a word in the prompt can stop its thinking."""
+
+    def count_tokens(self, text: str) -> int:
+        """No fewer than the text really has."""
+
+    async def complete(self, request: Request) -> Reply:
+        """Waits out a passing fault. Raises `EvolveError` for one that will not pass."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,68 @@
+"""A reply as it streams in, and the moment to stop reading it."""
+
+import re
+import zlib
+
+from evolve.models.model import Finish, Request
+from evolve.models.tokens import estimate_tokens
+
+_GRACE = 3  # pieces past the code: a reply that ends there anyway reports its exact tokens
+_MAX_CHARS = 2**20
+_LOOP_WINDOW = 1500
+_THOUGHT = re.compile(r"\s*(<think|\[THINK\]|◁think▷)")
+_THOUGHT_END = re.compile(r"</think|\[/THINK\]|◁/think▷")
+
+
+class Transcript:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._reasoning = self._content = ""
+        self._pieces = 0
+        self._complete_at: int | None = None
+        self.finish: Finish | None = None
+        """Set when there is no use in reading on."""
+
+    @property
+    def text(self) -> str:
+        if not self._reasoning:
+            return self._content
+        return f"<think>{self._reasoning}" + (f"</think>\n{self._content}" if self._content else "")
+
+    @property
+    def thought(self) -> bool:
+        """Whether it has reasoning; an empty pair of tags is none."""
+        before, *after = _THOUGHT_END.split(self.text)
+        return bool(after or _THOUGHT.match(before)) and len(before.strip()) > len("<thinking>")
+
+    @property
+    def tokens(self) -> int:
+        """For a server that reports none. Most send one token a piece."""
+        estimate = estimate_tokens(self.text)
+        return self._pieces if self._pieces > estimate / 3 else estimate
+
+    def add(self, content: str, reasoning: str = "") -> None:
+        if not (content or reasoning):
+            return
+        self._pieces += 1
+        self._content += content
+        self._reasoning += reasoning
+        if self._complete_at is not None:
+            if self._pieces >= self._complete_at + _GRACE:
+                self._complete_at = None  # another listing may have begun since
+                self.finish = "stop" if self._request.is_complete(self.text) else None
+        elif "`" in content and "```" in self._content[-len(content) - 2 :]:
+            if self._request.is_complete(self.text):
+                self._complete_at = self._pieces
+        elif len(self._content) + len(self._reasoning) > _MAX_CHARS:
+            self.finish = "length"
+        elif self._pieces % 16 == 0:
+            self.finish = self._runaway()
+
+    def _runaway(self) -> Finish | None:
+        text = self.text
+        thinks = _THOUGHT.match(text) and not _THOUGHT_END.search(text)
+        if thinks and 0 < self._request.thinking_tokens <= self.tokens:
+            return "thinking"
+        tail = text[-_LOOP_WINDOW:].encode(errors="replace")
+        repeats = len(tail) >= _LOOP_WINDOW and len(zlib.compress(tail)) < _LOOP_WINDOW / 14
+        return "loop" if repeats else None

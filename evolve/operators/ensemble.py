@@ -1,0 +1,113 @@
+"""The run's models: which to ask, for what, and in which style."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from evolve.models import Model
+from evolve.operators.bandit import Bandit
+from evolve.operators.by_model import ModelOperator
+from evolve.sample import Sample, Style
+
+# Talk costs tokens for certain, so it has to earn its turns.
+_OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.5, "think": 0.1}
+_THINKING_STARTS_AFTER = 10  # samples; one such reply costs as much as all of these
+_WORTH_A_SLOT = 0.3  # of the best model's draw; a lesser model would waste the budget of samples
+_MOST_STRETCH = 8.0
+
+
+@dataclass(frozen=True)
+class Arm:
+    model: Model
+    name: str
+    operator: ModelOperator
+    style: Style
+    promise: float
+
+
+class Ensemble:
+    def __init__(
+        self,
+        models: Sequence[Model],
+        operators: Mapping[str, ModelOperator],
+        styles: Sequence[Style],
+        *,
+        timed: bool,
+    ) -> None:
+        """Cost is money if every model has a price, else time if `timed`, else tokens."""
+        self.models, self._operators, self._styles = models, operators, styles
+        self._priced = all(m.settings.input_price or m.settings.output_price for m in models)
+        self._timed = timed
+        self._by_operator, self._by_style = Bandit(), Bandit()
+        self._stretch: dict[str, float] = {}
+        self._samples = 0
+        self._busy: Counter[str | None] = Counter()
+
+    @property
+    def slots(self) -> int:
+        return sum({model.settings.url: model.slots for model in self.models}.values())
+
+    def label(self, model: Model) -> str:
+        has_twin = sum(other.name == model.name for other in self.models) > 1
+        return f"{model.name}@{model.settings.url}" if has_twin else model.name
+
+    def ranked(self, rng: Random) -> list[Arm]:
+        """Every choice, in the order of one draw from the bandits."""
+        arms = []
+        for model in self.models:
+            label, styles = self.label(model), self._ranked_styles(model, rng)
+            for name, operator in self._operators.items():
+                promise = self._by_operator.draw(f"{label} {name}", rng)
+                arms += [Arm(model, name, operator, style, promise) for style in styles]
+        return sorted(arms, key=lambda arm: -arm.promise)
+
+    def worth_asking(self, rng: Random) -> list[Arm]:
+        free = [model for model in self.models if self._busy[model.settings.url] < model.slots]
+        arms = self.ranked(rng) if free else []
+        available = [arm for arm in arms if arm.model in free]
+        return (
+            available
+            if available and available[0].promise >= _WORTH_A_SLOT * arms[0].promise
+            else []
+        )
+
+    def occupy(self, model: Model) -> None:
+        self._busy[model.settings.url] += 1
+
+    def vacate(self, model: Model) -> None:
+        self._busy[model.settings.url] -= 1
+
+    def learn(self, sample: Sample, gain: float) -> None:
+        tokens = sample.reply_tokens + sample.prompt_tokens / 4
+        cost = sample.dollars if self._priced else sample.seconds if self._timed else tokens
+        self._by_operator.learn(f"{sample.model} {sample.operator}", gain, cost)
+        self._by_style.learn(f"{sample.model} {sample.style}", gain, cost)
+        self._samples += 1
+
+    def stretch(self, model: Model) -> float:
+        """By how much this model's replies have needed more room than the block suggests."""
+        return self._stretch.get(self.label(model), 1.0)
+
+    def note_length(self, model: Model, finish: str) -> None:
+        stretch = self.stretch(model) * (1.5 if finish == "length" else 0.95)
+        self._stretch[self.label(model)] = min(max(stretch, 1.0), _MOST_STRETCH)
+
+    def state(self) -> Any:
+        return [self._by_operator.state(), self._by_style.state(), self._stretch, self._samples]
+
+    def restore(self, state: Any) -> None:
+        by_operator, by_style, self._stretch, self._samples = state
+        self._by_operator.restore(by_operator)
+        self._by_style.restore(by_style)
+
+    def _ranked_styles(self, model: Model, rng: Random) -> list[Style]:
+        styles = list(self._styles)
+        can_think = model.thinking == "on_request" and model.settings.thinking_tokens
+        if not can_think or (self._samples < _THINKING_STARTS_AFTER and len(styles) > 1):
+            styles = [style for style in styles if style != "think"] or ["code"]
+        label = self.label(model)
+        return sorted(styles, key=lambda s: -self._by_style.draw(f"{label} {s}", rng, _OPTIMISM[s]))

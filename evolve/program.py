@@ -1,0 +1,108 @@
+"""Programs, what evaluating them gives, and how they rank."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import mean
+from typing import Literal
+
+from evolve.source import Source
+
+SEED_ID = 1
+
+Status = Literal["ok", "invalid", "timeout", "crashed"]
+Metrics = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One evaluation. Only an `ok` one has metrics: a failure is never a number."""
+
+    status: Status
+    metrics: Metrics = field(default_factory=dict)
+    feedback: str = ""
+    seconds: float = 0.0
+    output: str = ""
+    """The end of what the evaluator and the candidate printed."""
+    calls: Mapping[str, str] = field(default_factory=dict)
+    """If asked for: what each of the program's functions took and returned."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    def data(self) -> dict[str, object]:
+        return {key: getattr(self, key) for key in ("status", "metrics", "feedback", "seconds")}
+
+
+def combine(results: Sequence[Result]) -> Result:
+    """Repeats as one result: the first failure, or else the mean of each metric."""
+    if failure := next((result for result in results if not result.ok), None):
+        return failure
+    if len(results) == 1:
+        return results[0]
+    shared = [name for name in results[0].metrics if all(name in r.metrics for r in results)]
+    metrics = {name: mean(result.metrics[name] for result in results) for name in shared}
+    return replace(results[0], metrics=metrics)
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    id: int
+    source: Source
+    parents: tuple[int, ...]
+    operator: str
+    island: int
+    results: tuple[Result, ...] = ()
+    """Its evaluations on the run's seeds, in the order of those seeds."""
+
+    @cached_property
+    def result(self) -> Result:
+        return combine(self.results)
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.result.metrics if self.results else {}
+
+
+@dataclass(frozen=True)
+class Objectives:
+    """Each metric's direction. The first one ranks programs."""
+
+    directions: Mapping[str, Literal["min", "max"]]
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.directions))
+
+    def orient(self, value: float) -> float:
+        """A value of the first objective, turned so that higher is better."""
+        return value if self.directions[self.first] == "max" else -value
+
+    def fitness(self, metrics: Metrics) -> float:
+        return self.orient(metrics[self.first])
+
+    def rank(self, program: Program) -> tuple[float, ...]:
+        """Higher is better. Ties go to the seed, then to the shorter, then to the older."""
+        is_seed = program.id == SEED_ID
+        return self.fitness(program.metrics), is_seed, -program.source.size, -program.id
+
+    def check(self, result: Result) -> Result:
+        """The result with finite metrics only, or an invalid one if it lacks an objective."""
+        if not result.ok:
+            return result
+        for name in self.directions:
+            if name not in result.metrics:
+                returned = ", ".join(result.metrics) or "no numbers"
+                fault = f"the objective {name} is missing: the evaluator returned {returned}"
+            elif not math.isfinite(result.metrics[name]):
+                fault = f"the objective {name} is {result.metrics[name]}, which is not finite"
+            else:
+                continue
+            feedback = f"{fault}\n{result.feedback}".strip()
+            return replace(result, status="invalid", metrics={}, feedback=feedback)
+        finite = {name: value for name, value in result.metrics.items() if math.isfinite(value)}
+        return replace(result, metrics=finite)

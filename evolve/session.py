@@ -1,0 +1,195 @@
+"""Starts and resumes runs: checks everything, puts the parts together, and runs the engine."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, closing
+from dataclasses import replace
+
+from evolve.config import Config, Settings
+from evolve.engine import Engine, Progress
+from evolve.engine.examiner import Examiner, examine_seed
+from evolve.engine.ledger import Ledger
+from evolve.engine.local_search import LocalSearch
+from evolve.errors import EvolveError, UsageError
+from evolve.evaluation import LocalPool, evaluation_seed
+from evolve.evaluation.scoring import held_out_job
+from evolve.guidance import Guidance
+from evolve.models import Model, connect
+from evolve.operators.ensemble import Ensemble
+from evolve.operators.sampler import Sampler
+from evolve.population import Population
+from evolve.program import SEED_ID, Program
+from evolve.resources import plugin
+from evolve.store import Journal, Run, Store
+from evolve.task import Task
+
+DEFAULT_SAMPLES = 100
+DEFAULT_MINUTES_WITHOUT_MODEL = 5
+_FIXED = ("objectives", "seed", "repeats", "population", "sandbox.requirements")
+
+Watcher = Callable[[Progress], None]
+
+
+async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Run:
+    """Run a new search to the end of its budget."""
+    async with AsyncExitStack() as stack:
+        task, pool, models = await _equip(stack, _with_a_budget(task), store)
+        seed = await examine_seed(task, pool, takes_seed="seed" in pool.fixtures["evaluate"])
+        task = task.updated({"repeats": len(seed.results)})
+        population = _population(task.config)
+        _sampler(task, seed, pool, models, lambda _: seed).check()
+
+        journal = stack.enter_context(closing(Journal(store.engine, task)))
+        stack.enter_context(store.lock(journal.run.id))
+        ledger = Ledger(journal, population, task.objectives)
+        ledger.begin(seed)
+        for index, result in enumerate(seed.results):
+            number = evaluation_seed(task.config.seed, "score", index)
+            journal.add_evaluation(SEED_ID, "score", number, result)
+        journal.save_states({"calls": seed.result.calls})
+        journal.commit()
+        await _search(task, pool, models, ledger, watch)
+        return journal.run
+
+
+async def resume(
+    run: Run, store: Store, settings: Settings | None = None, watch: Watcher = lambda _: None
+) -> Run:
+    """Go on with a run. Budgets in the settings are new totals."""
+    async with AsyncExitStack() as stack:
+        stack.enter_context(store.lock(run.id))
+        task, pool, models = await _equip(stack, _task_of(run, settings or {}), store)
+        journal = stack.enter_context(closing(Journal(store.engine, task, run)))
+        ledger = Ledger(journal, _population(task.config), task.objectives)
+        ledger.restore()
+        await _search(task, pool, models, ledger, watch)
+        return run
+
+
+async def _equip(
+    stack: AsyncExitStack, task: Task, store: Store
+) -> tuple[Task, LocalPool, list[Model]]:
+    """Start the sandbox and reach the models. The task comes back with what was found."""
+    config = task.config
+    if config.local_search.alone and not config.local_search.enabled:
+        raise UsageError("With no model and no local search, nothing can make a child. Allow one.")
+    pool = await stack.enter_async_context(LocalPool(task, hidden=store.files))
+    found: dict[str, object] = {"sandbox.kind": pool.sandbox}
+    models = []
+    for settings in [] if config.local_search.alone else config.ensemble():
+        models.append(await connect(settings))
+        stack.push_async_callback(models[-1].close)
+    if models:
+        members = config.data().get("models") or [{}]
+        found["models"] = [
+            {**member, **model.settings.model_dump(include={"url", "name", "key_env"})}
+            for member, model in zip(members, models, strict=True)
+        ]
+    prices = (model.settings.input_price or model.settings.output_price for model in models)
+    if config.budget.dollars and not any(prices):
+        raise UsageError(
+            "--dollars needs prices, for a million tokens: "
+            "--set model.input_price=0.4 --set model.output_price=1.6"
+        )
+    return task.updated(found), pool, models
+
+
+async def _search(
+    task: Task, pool: LocalPool, models: Sequence[Model], ledger: Ledger, watch: Watcher
+) -> None:
+    config, journal = task.config, ledger.journal
+    seed = ledger.lookup(SEED_ID)
+    first = replace(seed.results[0], calls=journal.run.state("calls"))
+    sampler = _sampler(
+        task, replace(seed, results=(first, *seed.results[1:])), pool, models, ledger.lookup
+    )
+    lockstep = _is_reproducible(pool, models)
+    examiner = Examiner(pool, ledger, config.seed, len(seed.results))
+    local_search = LocalSearch(task, ledger, examiner, models, timed=not lockstep)
+    ledger.keep({"ensemble": sampler.ensemble, "local_search": local_search, **sampler.guidance})
+    engine = Engine(config, ledger, examiner, sampler, local_search, lockstep=lockstep)
+
+    journal.start(task)
+    journal.commit()
+    try:
+        journal.stop(await engine.run(watch))
+    except asyncio.CancelledError:
+        journal.stop("interrupted")
+        raise
+    except EvolveError as error:
+        journal.stop(f"failed: {error}")
+        raise
+    if "held_out" in pool.fixtures:
+        for program in (seed, ledger.population.best):
+            if not journal.run.held_out(program):
+                job = held_out_job(task, program.source)
+                journal.add_evaluation(program.id, "held_out", job.seed, await pool.evaluate(job))
+                journal.commit()
+
+
+def _sampler(
+    task: Task,
+    seed: Program,
+    pool: LocalPool,
+    models: Sequence[Model],
+    lookup: Callable[[int], Program],
+) -> Sampler:
+    config = task.config
+    operators = {name: plugin("model_operators", name)() for name in config.prompt.operators}
+    timed = not _is_reproducible(pool, models)
+    ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed)
+    return Sampler(task, seed, ensemble, _guidance(config), lookup)
+
+
+def _guidance(config: Config) -> dict[str, Guidance]:
+    names = [
+        *config.prompt.guidance,
+        *(config.experience.pools if config.experience.enabled else []),
+    ]
+    return {name: plugin("guidance", name)(config) for name in names}
+
+
+def _population(config: Config) -> Population:
+    return Population(config, plugin("selectors", config.population.selector))
+
+
+def _is_reproducible(pool: LocalPool, models: Sequence[Model]) -> bool:
+    """With one worker and one request at a time, no timing may steer the run."""
+    return pool.size == 1 and sum({m.settings.url: m.slots for m in models}.values()) <= 1
+
+
+def _with_a_budget(task: Task) -> Task:
+    budget = task.config.budget
+    if budget.minutes or budget.evaluations:
+        return task
+    if task.config.local_search.alone:
+        return task.updated({"budget.minutes": DEFAULT_MINUTES_WITHOUT_MODEL})
+    if budget.samples is None and not (budget.tokens or budget.dollars):
+        return task.updated({"budget.samples": DEFAULT_SAMPLES})
+    return task
+
+
+def _task_of(run: Run, settings: Settings) -> Task:
+    """The run's task as it was, with the new settings."""
+    task = Task.load(run.task)
+    before, now = run.task_files, task.hashes()
+    if changed := [name for name in before if before[name] != now.get(name)]:
+        raise UsageError(
+            f"The task has changed since run {run.id} began ({', '.join(changed[:5])}), so new "
+            "scores would not compare with the old. Undo the change, or start a new run."
+        )
+    old = run.config
+    config = old.updated({**_lifted_budgets(run, settings), **settings})
+    for key in _FIXED:
+        if old.at(key) != config.at(key):
+            raise UsageError(f"A run keeps its {key}. Leave that setting out, or start a new run.")
+    return _with_a_budget(replace(task.only(before), config=config))
+
+
+def _lifted_budgets(run: Run, settings: Settings) -> Settings:
+    """A new budget takes the place of the one that ended the run."""
+    ended_by = f"budget.{run.stop_reason}"
+    has_new = any(key.startswith("budget.") for key in settings)
+    return {ended_by: None} if has_new and run.stop_reason in run.config.budget.model_dump() else {}

@@ -1,0 +1,161 @@
+"""A program's files, as frozen text with blocks that may change."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import unified_diff
+from functools import cached_property
+
+from evolve.errors import UsageError
+
+BOM = "\ufeff"
+_WORDS = r"EVOLVE[-_ ]BLOCK[-_ ](START|END)\b"
+_MARKER = re.compile(rf"[^\w\"'`]*{_WORDS}", re.IGNORECASE)
+_MISPLACED_MARKER = re.compile(rf"(#|//|/\*)\s*{_WORDS}\W*$")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines with their ends. `str.splitlines` would also break at form feeds and the like."""
+    return _LINE.findall(text)
+
+
+def marker_in(line: str) -> str | None:
+    """START or END, if the line is a marker."""
+    match = _MARKER.match(line)
+    return match[1].upper() if match else None
+
+
+def tabs_to_spaces(text: str) -> str:
+    return re.sub(r"(?m)^\t+", lambda tabs: "    " * len(tabs[0]), text)
+
+
+def _spaces_to_tabs(text: str) -> str:
+    return re.sub(r"(?m)^(    )+", lambda spaces: "\t" * (len(spaces[0]) // 4), text)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a file is saved. Everything but the file itself sees `\\n` and spaces."""
+
+    line_end: str
+    tabs: bool
+
+    @classmethod
+    def of(cls, text: str) -> Style:
+        line_end = _LINE_END.search(text)
+        has_tabs = re.search(r"(?m)^\t", text) is not None
+        return cls(line_end[0] if line_end else "\n", has_tabs)
+
+    def read(self, text: str) -> str:
+        return tabs_to_spaces(_LINE_END.sub("\n", text.removeprefix(BOM)))
+
+    def write(self, text: str) -> str:
+        return (_spaces_to_tabs(text) if self.tabs else text).replace("\n", self.line_end)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A part of a file that may change: the characters from `start` to `end`."""
+
+    path: str
+    start: int
+    end: int
+    body: str
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(".py")
+
+
+@dataclass(frozen=True)
+class Source:
+    files: Mapping[str, str]
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """The marked blocks. With no markers anywhere, each file is one block."""
+        spans = [(path, *span) for path, text in self.files.items() for span in _spans(path, text)]
+        spans = spans or [
+            (path, int(text.startswith(BOM)), len(text)) for path, text in self.files.items()
+        ]
+        return tuple(
+            Block(path, start, end, self.style(path).read(self.files[path][start:end]))
+            for path, start, end in spans
+        )
+
+    @property
+    def entry(self) -> str:
+        """The file that the evaluator gets as `program`: the first one that evolves."""
+        return self.blocks[0].path
+
+    @cached_property
+    def size(self) -> int:
+        """The characters that may change, spacing aside."""
+        return sum(len("".join(block.body.split())) for block in self.blocks)
+
+    def style(self, path: str) -> Style:
+        return Style.of(self.files[path])
+
+    def text(self, path: str) -> str:
+        """A whole file, in the plain style of the blocks' bodies."""
+        return self.style(path).read(self.files[path])
+
+    def around(self, block: Block) -> tuple[str, str]:
+        """The block's file before and after it."""
+        text, style = self.files[block.path], self.style(block.path)
+        return style.read(text[: block.start]), style.read(text[block.end :])
+
+    def replace(self, bodies: Mapping[int, str]) -> Source:
+        """A child in which the blocks with these indices have new bodies. No other byte changes."""
+        files = dict(self.files)
+        for index in sorted(bodies, reverse=True):
+            block = self.blocks[index]
+            body = "".join(line for line in lines_of(bodies[index]) if not marker_in(line))
+            if body != block.body:
+                body += "\n" if body and not body.endswith("\n") else ""
+                text = files[block.path]
+                new = self.style(block.path).write(body)
+                files[block.path] = text[: block.start] + new + text[block.end :]
+        return Source(files)
+
+    def diff(self, newer: Source, context: int = 3) -> str:
+        """A unified diff that `git apply` takes."""
+        lines: list[str] = []
+        for path in dict.fromkeys([*self.files, *newer.files]):
+            old, new = (re.findall(r".*\n|.+", each.files.get(path, "")) for each in (self, newer))
+            tab = "\t" if " " in path else ""
+            lines += unified_diff(old, new, f"a/{path}{tab}", f"b/{path}{tab}", n=context)
+        no_line_end = "\n\\ No newline at end of file\n"
+        return "".join(line if line.endswith("\n") else line + no_line_end for line in lines)
+
+
+def _spans(path: str, text: str) -> Iterator[tuple[int, int]]:
+    if "evolve" not in text.lower():
+        return
+    start, opened_on, offset = 0, 0, 0
+    for number, line in enumerate(lines_of(text), start=1):
+        marker = marker_in(line)
+        if not marker and _MISPLACED_MARKER.search(line):
+            raise UsageError(f"{path}, line {number}: put the marker on a line of its own.")
+        if marker == "START" and opened_on:
+            break
+        if marker == "START":
+            start, opened_on = offset + len(line), number
+        elif marker == "END":
+            if not opened_on:
+                raise UsageError(
+                    f"{path}, line {number}: this EVOLVE-BLOCK-END closes no block. "
+                    "Add an EVOLVE-BLOCK-START above it."
+                )
+            yield start, offset
+            opened_on = 0
+        offset += len(line)
+    if opened_on:
+        raise UsageError(
+            f"{path}, line {opened_on}: this EVOLVE-BLOCK-START is never closed. "
+            "Add an EVOLVE-BLOCK-END below it, before any other block starts."
+        )

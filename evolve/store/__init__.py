@@ -1,0 +1,7 @@
+"""The database: the only state, and the only place with SQL."""
+
+from evolve.store.database import Store
+from evolve.store.journal import Journal
+from evolve.store.run import Run, Totals
+
+__all__ = ["Journal", "Run", "Store", "Totals"]

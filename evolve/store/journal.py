@@ -1,0 +1,176 @@
+"""Writes a run. What is written between two commits is stored whole, or not at all."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy.dialects.sqlite import insert
+
+from evolve.program import SEED_ID, Program, Result
+from evolve.sample import Sample
+from evolve.store import schema
+from evolve.store.run import Run, Totals
+from evolve.task import Task
+
+_RUN = sql.bindparam("this_run", type_=sql.Integer)
+_PROGRAM = sql.bindparam("this_program", type_=sql.Integer)
+_INSERT = {table: sql.insert(table) for table in schema.metadata.tables.values()}
+_INSERT[schema.files] = insert(schema.files).on_conflict_do_nothing()
+_INSERT[schema.states] = (_state := insert(schema.states)).on_conflict_do_update(
+    ["run", "name"], set_={"state": _state.excluded.state, "sequence": _state.excluded.sequence}
+)
+_UPDATE_RUN = sql.update(schema.runs).where(schema.runs.c.id == _RUN)
+_UPDATE_PROGRAM = sql.update(schema.programs).where(
+    schema.programs.c.run == _RUN, schema.programs.c.id == _PROGRAM
+)
+_UPDATE_SAMPLE = sql.update(schema.samples).where(
+    schema.samples.c.run == _RUN, schema.samples.c.program == _PROGRAM
+)
+
+
+class Journal:
+    """Keeps `totals` in step with what it writes. With no run, it begins one."""
+
+    def __init__(self, engine: sql.Engine, task: Task, run: Run | None = None) -> None:
+        self._connection = engine.connect()
+        self._seed = task.seed
+        self._evaluator = _hash(json.dumps(task.hashes(), sort_keys=True))[:16]
+        self._saved: dict[str, str] = {}
+        self.run = run or Run(engine, self._begin(task))
+        self.totals = run.totals() if run else Totals()
+        last = sql.select(sql.func.max(schema.arrivals.c.sequence)).filter_by(run=self.run.id)
+        self._sequence = self._connection.scalar(last) or 0
+        self._clock_zero: float | None = None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def start(self, task: Task) -> None:
+        """Store the settings, and count time from now on."""
+        self._clock_zero = time.monotonic() - self.totals.seconds
+        self._update(_UPDATE_RUN, config=task.config.data(), stop_reason=None)
+
+    def stop(self, reason: str) -> None:
+        self._connection.rollback()  # a record that an error interrupted
+        self._update(_UPDATE_RUN, stop_reason=reason)
+        self.keep_time()
+        self._clock_zero = None
+
+    def elapsed(self) -> float:
+        if self._clock_zero is not None:
+            self.totals.seconds = time.monotonic() - self._clock_zero
+        return self.totals.seconds
+
+    def keep_time(self) -> None:
+        self._update(_UPDATE_RUN, seconds=self.elapsed())
+        self.commit()
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def add_program(self, program: Program, fingerprint: str) -> None:
+        self.totals.programs += 1
+        self._insert(
+            schema.programs,
+            id=program.id,
+            parents=program.parents,
+            operator=program.operator,
+            island=program.island,
+            fingerprint=fingerprint,
+            settled=False,
+        )
+        for position, (path, text) in enumerate(program.source.files.items()):
+            if program.id == SEED_ID or text != self._seed.files.get(path):
+                name = _hash(text)
+                self._connection.execute(_INSERT[schema.files], {"hash": name, "content": text})
+                self._insert(
+                    schema.program_files,
+                    program=program.id,
+                    position=position,
+                    path=path,
+                    hash=name,
+                )
+
+    def add_evaluation(self, program: int, purpose: str, seed: int, result: Result) -> None:
+        self.totals.evaluations += 1
+        self._insert(
+            schema.evaluations,
+            number=self.totals.evaluations,
+            program=program,
+            purpose=purpose,
+            evaluator=self._evaluator,
+            seed=seed,
+            status=result.status,
+            metrics=result.metrics,
+            feedback=result.feedback if purpose != "trial" else "",
+            seconds=result.seconds,
+        )
+
+    def add_sample(self, sample: Sample, program: Program | None) -> None:
+        totals = self.totals
+        totals.samples += 1
+        totals.tokens += sample.tokens
+        totals.dollars += sample.dollars
+        totals.outcomes[sample.outcome] += 1
+        values = dict(vars(sample))
+        prompt, reply = zlib.compress(values.pop("prompt").encode()), values.pop("reply")
+        self._insert(
+            schema.samples, number=totals.samples, program=program and program.id, **values
+        )
+        self._insert(schema.transcripts, sample=totals.samples, prompt=prompt, reply=reply)
+
+    def settle(self, program: Program, sample: Sample | None) -> None:
+        """Mark a program's evaluation as complete, and give its sample its outcome."""
+        self._update(_UPDATE_PROGRAM, this_program=program.id, settled=True)
+        if sample:
+            self.totals.outcomes += Counter({sample.outcome: 1, "pending": -1})
+            outcome, error = sample.outcome, sample.error
+            self._update(_UPDATE_SAMPLE, this_program=program.id, outcome=outcome, error=error)
+
+    def add_arrival(self, kind: str, program: Program, island: int) -> None:
+        self._sequence += 1
+        self._insert(
+            schema.arrivals,
+            sequence=self._sequence,
+            kind=kind,
+            program=program.id,
+            island=island,
+            samples=self.totals.samples,
+            tokens=self.totals.tokens,
+            seconds=self.elapsed(),
+        )
+
+    def save_states(self, states: Mapping[str, Any]) -> None:
+        for name, state in states.items():
+            if (text := repr(state)) != self._saved.get(name):
+                self._insert(schema.states, name=name, sequence=self._sequence, state=state)
+                self._saved[name] = text
+
+    def _begin(self, task: Task) -> int:
+        values = {
+            "task": task.place,
+            "task_files": task.hashes(),
+            "config": task.config.data(),
+            "started": datetime.now(UTC).replace(tzinfo=None),
+            "seconds": 0.0,
+        }
+        query = _INSERT[schema.runs].returning(schema.runs.c.id)
+        return int(self._connection.execute(query, values).scalar_one())
+
+    def _insert(self, table: sql.Table, **values: Any) -> None:
+        self._connection.execute(_INSERT[table], {"run": self.run.id, **values})
+
+    def _update(self, statement: sql.Update, **values: Any) -> None:
+        self._connection.execute(statement, {"this_run": self.run.id, **values})
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,209 @@
+"""Reads a stored run. That is safe while the run goes on."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import func
+
+from evolve.config import Config
+from evolve.errors import UsageError
+from evolve.program import SEED_ID, Objectives, Program, Result
+from evolve.sample import Sample
+from evolve.source import Source
+from evolve.store import schema
+
+
+@dataclass
+class Totals:
+    """What a run has spent and made."""
+
+    samples: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+    seconds: float = 0.0
+    evaluations: int = 0
+    programs: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+
+
+class Run:
+    def __init__(self, engine: sql.Engine, number: int) -> None:
+        self.engine, self.id = engine, number
+
+    @property
+    def task(self) -> str:
+        """The task's folder, or a bundled task's name."""
+        return str(self._header().task)
+
+    @property
+    def task_files(self) -> dict[str, str]:
+        return dict(self._header().task_files)
+
+    @property
+    def config(self) -> Config:
+        return Config.read(self._header().config, f"run {self.id}")
+
+    @property
+    def objectives(self) -> Objectives:
+        return Objectives(self.config.objectives)
+
+    @property
+    def started(self) -> datetime:
+        started: datetime = self._header().started
+        return started.replace(tzinfo=UTC)
+
+    @property
+    def stop_reason(self) -> str | None:
+        reason: str | None = self._header().stop_reason
+        return reason
+
+    def totals(self) -> Totals:
+        totals = Totals(seconds=self._header().seconds)
+        for row in self.spending():
+            totals.samples += row.samples
+            totals.tokens += row.tokens
+            totals.dollars += row.dollars
+            totals.outcomes[row.outcome] += row.samples
+        totals.evaluations = self._last(schema.evaluations.c.number)
+        totals.programs = self._last(schema.programs.c.id)
+        return totals
+
+    def spending(self) -> Sequence[Any]:
+        """Samples, tokens, seconds and dollars by model, operator, style and outcome."""
+        c = schema.samples.c
+        groups = (c.model, c.operator, c.style, c.outcome)
+        query = sql.select(
+            *groups,
+            func.count().label("samples"),
+            func.sum(c.prompt_tokens + c.reply_tokens).label("tokens"),
+            func.sum(c.seconds).label("seconds"),
+            func.sum(c.dollars).label("dollars"),
+        )
+        return self._rows(query.where(c.run == self.id).group_by(*groups))
+
+    def recent_errors(self, most: int = 500) -> list[str]:
+        c = schema.samples.c
+        query = sql.select(c.error).where(c.run == self.id, c.error != "")
+        return [row.error for row in self._rows(query.order_by(c.number.desc()).limit(most))]
+
+    def program(self, name: int | str) -> Program:
+        """A program by its id, or `best`, or `seed`."""
+        text = str(name).strip().removeprefix("#").lower()
+        if text == "best":
+            text = str(self.state("standings")["best"])
+        number = SEED_ID if text == "seed" else int(text) if text.isdecimal() else 0
+        if not (found := self.programs([number] if number < 2**31 else [])):
+            last = self._last(schema.programs.c.id)
+            raise UsageError(f"Run {self.id} has no program {name}. Name `best`, or 1 to {last}.")
+        return found[0]
+
+    def programs(self, ids: Sequence[int] | sql.Select[Any]) -> list[Program]:
+        """The programs with these ids, oldest first."""
+        table = schema.programs
+        rows = self._rows(self._select(table).where(table.c.id.in_(ids)).order_by(table.c.id))
+        files, results = self._files(ids), self._results(ids, "score")
+        return [
+            Program(
+                row.id,
+                Source({**self._seed_files, **files.get(row.id, {})}),
+                tuple(row.parents),
+                row.operator,
+                row.island,
+                tuple(results.get(row.id, ())),
+            )
+            for row in rows
+        ]
+
+    def elites(self) -> list[tuple[int, Program]]:
+        """Every island's elites with their island, best first."""
+        islands = self.state("standings")["islands"]
+        programs = {each.id: each for each in self.programs([n for ids in islands for n in ids])}
+        elites = [(island, programs[n]) for island, ids in enumerate(islands) for n in ids]
+        rank = self.objectives.rank
+        return sorted(elites, key=lambda elite: rank(elite[1]), reverse=True)
+
+    def lineage(self, program: Program) -> list[Program]:
+        """From the seed to the program, along first parents."""
+        line = [program]
+        while line[-1].parents:
+            line += self.programs(line[-1].parents[:1])
+        return line[::-1]
+
+    def held_out(self, program: Program) -> Result | None:
+        return next(iter(self._results([program.id], "held_out").get(program.id, ())), None)
+
+    def sample_of(self, program: Program) -> Sample | None:
+        """The model's reply that a program came from."""
+        table, texts = schema.samples, schema.transcripts
+        joined = table.join(
+            texts, (texts.c.run == table.c.run) & (texts.c.sample == table.c.number)
+        )
+        query = sql.select(table, texts.c.prompt, texts.c.reply).select_from(joined)
+        for row in self._rows(query.where(table.c.run == self.id, table.c.program == program.id)):
+            values = {each.name: getattr(row, each.name) for each in fields(Sample)}
+            prompt = zlib.decompress(row.prompt).decode()
+            return Sample(**{**values, "prompt": prompt, "parents": tuple(row.parents)})
+        return None
+
+    def state(self, name: str) -> Any:
+        rows = self._rows(self._select(schema.states).where(schema.states.c.name == name))
+        return rows[0].state if rows else None
+
+    def arrivals(self) -> list[tuple[Any, Program, int]]:
+        """The kind, program and island of each arrival, in order."""
+        table = schema.arrivals
+        arrived = sql.select(table.c.program).where(table.c.run == self.id)
+        programs = {program.id: program for program in self.programs(arrived)}
+        rows = self._rows(self._select(table).order_by(table.c.sequence))
+        return [(row.kind, programs[row.program], row.island) for row in rows]
+
+    def unsettled(self) -> list[Program]:
+        c = schema.programs.c
+        return self.programs(sql.select(c.id).where(c.run == self.id, ~c.settled))
+
+    def fingerprints(self) -> set[str]:
+        c = schema.programs.c
+        return {row[0] for row in self._rows(sql.select(c.fingerprint).where(c.run == self.id))}
+
+    @cached_property
+    def _seed_files(self) -> dict[str, str]:
+        return self._files([SEED_ID])[SEED_ID]
+
+    def _files(self, ids: Any) -> dict[int, dict[str, str]]:
+        table = schema.program_files
+        query = self._select(table).add_columns(schema.files.c.content).join(schema.files)
+        files: dict[int, dict[str, str]] = {}
+        for row in self._rows(query.where(table.c.program.in_(ids)).order_by(table.c.position)):
+            files.setdefault(row.program, {})[row.path] = row.content
+        return files
+
+    def _results(self, ids: Any, purpose: str) -> dict[int, list[Result]]:
+        table = schema.evaluations
+        query = self._select(table).where(table.c.program.in_(ids), table.c.purpose == purpose)
+        results: dict[int, list[Result]] = {}
+        for row in sorted(self._rows(query), key=lambda row: row.number):
+            result = Result(row.status, row.metrics, row.feedback, row.seconds)
+            results.setdefault(row.program, []).append(result)
+        return results
+
+    def _header(self) -> Any:
+        return self._rows(sql.select(schema.runs).where(schema.runs.c.id == self.id))[0]
+
+    def _last(self, column: sql.Column[int]) -> int:
+        query = sql.select(func.max(column)).where(column.table.c.run == self.id)
+        return self._rows(query)[0][0] or 0
+
+    def _select(self, table: sql.Table) -> sql.Select[Any]:
+        return sql.select(table).where(table.c.run == self.id)
+
+    def _rows(self, query: sql.Select[Any]) -> Sequence[Any]:
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()

@@ -1,0 +1,130 @@
+"""The tables as they are today. A change here needs a migration in `migrations/`."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+metadata = MetaData()
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _of_run(name: str, key: str, *columns: Any) -> Table:
+    """A table whose rows are numbered within their run."""
+    run = Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    return Table(name, metadata, run, Column(key, Integer, primary_key=True), *columns)
+
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("task", Text),
+    _required("task_files", JSON),  # path to hash
+    _required("config", JSON),
+    _required("started", DateTime),  # UTC
+    _required("seconds", Double),
+    Column("stop_reason", Text),
+    sqlite_autoincrement=True,
+)
+
+files = Table(
+    "files", metadata, Column("hash", String(64), primary_key=True), _required("content", Text)
+)
+
+programs = _of_run(
+    "programs",
+    "id",
+    _required("parents", JSON),
+    _required("operator", Text),
+    _required("island", Integer),
+    _required("fingerprint", String(32)),
+    _required("settled", Boolean),  # false until its evaluation is complete
+)
+
+# The seed has a row for each file, and any other program for each file that differs from it.
+program_files = _of_run(
+    "program_files",
+    "program",
+    Column("position", Integer, primary_key=True),
+    _required("path", Text),
+    Column("hash", ForeignKey("files.hash"), nullable=False),
+)
+
+evaluations = _of_run(
+    "evaluations",
+    "number",
+    _required("program", Integer),  # for a trial, the program that it varies
+    _required("purpose", Text),  # score, trial or held_out
+    _required("evaluator", String(16)),  # a hash of the task's files
+    _required("seed", BigInteger),
+    _required("status", Text),
+    _required("metrics", JSON),
+    _required("feedback", Text),
+    _required("seconds", Double),
+    Index("evaluations_by_program", "run", "program", "purpose"),
+)
+
+samples = _of_run(
+    "samples",
+    "number",
+    Column("program", Integer),
+    _required("model", Text),
+    _required("operator", Text),
+    _required("style", Text),
+    _required("parents", JSON),
+    _required("island", Integer),
+    _required("prompt_tokens", Integer),
+    _required("reply_tokens", Integer),
+    _required("seconds", Double),
+    _required("dollars", Double),
+    _required("outcome", Text),
+    _required("error", Text),
+    Index("samples_by_program", "run", "program"),
+)
+
+# Apart from `samples`, so that counting those reads little.
+transcripts = _of_run(
+    "transcripts",
+    "sample",
+    _required("prompt", LargeBinary),  # UTF-8, compressed with zlib
+    _required("reply", Text),
+)
+
+arrivals = _of_run(
+    "arrivals",
+    "sequence",
+    _required("kind", Text),  # seed, birth or migration
+    _required("program", Integer),
+    _required("island", Integer),
+    _required("samples", Integer),  # what the run had spent by then
+    _required("tokens", BigInteger),
+    _required("seconds", Double),
+)
+
+states = Table(
+    "states",
+    metadata,
+    Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("sequence", Integer),  # the last arrival that it knows of
+    _required("state", JSON),
+)

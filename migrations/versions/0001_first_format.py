@@ -1,0 +1,97 @@
+"""The first format."""
+
+from typing import Any
+
+import sqlalchemy as sql
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def required(kind: Any, names: str) -> list[sql.Column[Any]]:
+    return [sql.Column(name, kind, nullable=False) for name in names.split()]
+
+
+def create_for_run(table: str, key: sql.Column[Any], *columns: sql.Column[Any]) -> None:
+    run = sql.ForeignKey("runs.id", ondelete="CASCADE")
+    op.create_table(table, sql.Column("run", sql.Integer, run, primary_key=True), key, *columns)
+
+
+def number(name: str) -> sql.Column[int]:
+    return sql.Column(name, sql.Integer, primary_key=True)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "runs",
+        number("id"),
+        *required(sql.Text, "task"),
+        *required(sql.JSON, "task_files config"),
+        *required(sql.DateTime, "started"),
+        *required(sql.Double, "seconds"),
+        sql.Column("stop_reason", sql.Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "files",
+        sql.Column("hash", sql.String(64), primary_key=True),
+        *required(sql.Text, "content"),
+    )
+    create_for_run(
+        "programs",
+        number("id"),
+        *required(sql.JSON, "parents"),
+        *required(sql.Text, "operator"),
+        *required(sql.Integer, "island"),
+        *required(sql.String(32), "fingerprint"),
+        *required(sql.Boolean, "settled"),
+    )
+    create_for_run(
+        "program_files",
+        number("program"),
+        number("position"),
+        *required(sql.Text, "path"),
+        sql.Column("hash", sql.String(64), sql.ForeignKey("files.hash"), nullable=False),
+    )
+    create_for_run(
+        "evaluations",
+        number("number"),
+        *required(sql.Integer, "program"),
+        *required(sql.Text, "purpose status feedback"),
+        *required(sql.String(16), "evaluator"),
+        *required(sql.BigInteger, "seed"),
+        *required(sql.JSON, "metrics"),
+        *required(sql.Double, "seconds"),
+    )
+    op.create_index("evaluations_by_program", "evaluations", ["run", "program", "purpose"])
+    create_for_run(
+        "samples",
+        number("number"),
+        sql.Column("program", sql.Integer),
+        *required(sql.Text, "model operator style outcome error"),
+        *required(sql.JSON, "parents"),
+        *required(sql.Integer, "island prompt_tokens reply_tokens"),
+        *required(sql.Double, "seconds dollars"),
+    )
+    op.create_index("samples_by_program", "samples", ["run", "program"])
+    create_for_run(
+        "transcripts",
+        number("sample"),
+        *required(sql.LargeBinary, "prompt"),
+        *required(sql.Text, "reply"),
+    )
+    create_for_run(
+        "arrivals",
+        number("sequence"),
+        *required(sql.Text, "kind"),
+        *required(sql.Integer, "program island samples"),
+        *required(sql.BigInteger, "tokens"),
+        *required(sql.Double, "seconds"),
+    )
+    create_for_run(
+        "states",
+        sql.Column("name", sql.Text, primary_key=True),
+        *required(sql.Integer, "sequence"),
+        *required(sql.JSON, "state"),
+    )

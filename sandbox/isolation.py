@@ -1,0 +1,149 @@
+"""The ways to keep a judge and a candidate apart from each other and from the host."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from . import landlock, linux, namespaces, seccomp
+from .folders import wipe
+
+_SYSTEM = """
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec
+    /usr/include /usr/share /usr/local/bin /usr/local/lib /usr/local/include /etc/alternatives
+    /etc/ld.so.cache /etc/localtime /sys/devices/system/cpu
+"""
+_DEVICES = [Path("/dev", name) for name in ("null", "zero", "full", "random", "urandom")]
+
+
+class Isolation:
+    """Making one moves the supervisor into it. Each party works in a folder of its own."""
+
+    task: Path
+    judge: Path
+    candidate: Path
+    shared: tuple[Path, ...] = ()  # further folders that the candidate can write to
+
+    def enter_fork_server(self) -> None:
+        """Called once, in the process that forks candidates."""
+
+    def confine(self, home: Path) -> None:
+        """Called in each new judge or candidate, with its folder."""
+
+    def leave(self) -> None:
+        """Called when the worker ends."""
+
+
+class Unconfined(Isolation):
+    """Separate processes and temporary folders, and nothing more."""
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        self._root = Path(tempfile.mkdtemp(prefix="evolve-", dir=setup["temporary"])).resolve()
+        self.task, self.judge, self.candidate = (self._root / name for name in "tjc")
+        for folder in (self.task, self.judge, self.candidate):
+            folder.mkdir()
+
+    def leave(self) -> None:
+        wipe(self._root)
+        self._root.rmdir()
+
+
+class LandlockOnly(Unconfined):
+    """For hosts that forbid user namespaces."""
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        if landlock.version() < landlock.COVERS_FILES:
+            raise OSError("this kernel has no Landlock of version 3 (Linux 6.2) or later")
+        signals = seccomp.NO_SIGNALS if landlock.version() < landlock.COVERS_SIGNALS else []
+        self._filter = seccomp.Filter(seccomp.ALWAYS + seccomp.SHARED_HOST + signals)
+        super().__init__(setup)
+        roots = [*_libraries(setup), Path("/proc/cpuinfo"), Path("/proc/meminfo")]
+        self._readable, self._listable = landlock.around(roots, [*_hidden(setup), self._root])
+
+    def confine(self, home: Path) -> None:
+        linux.drop_privileges()
+        task = [self.task] if home == self.judge else []
+        landlock.restrict(self._readable + task, self._listable, [home, *_DEVICES])
+        self._filter.install()
+
+
+class Namespaces(Isolation):
+    """The candidate's namespaces lie inside the judge's, which hold only libraries."""
+
+    task, judge = Path("/evolve-task"), Path("/evolve-judge")
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        libraries = _libraries(setup)
+        uses_tmp = any(path.resolve().is_relative_to("/tmp") for path in libraries)
+        self.candidate = Path("/evolve-candidate" if uses_tmp else "/tmp")
+        self._filter = seccomp.Filter(seccomp.ALWAYS)
+        self._has_landlock = landlock.version() >= landlock.COVERS_FILES
+        sizes = dict.fromkeys((self.judge, self.candidate), setup["folder_bytes"])
+        sizes[self.task] = setup["task_bytes"]
+        hidden = _hidden(setup)
+        namespaces.enter(
+            namespaces.USERS | namespaces.NETWORK | namespaces.IPC | namespaces.HOSTNAME
+        )
+        namespaces.change_root(libraries + _DEVICES, hidden, sizes)
+        namespaces.bind(self.judge, Path("/dev/shm"))
+
+    def enter_fork_server(self) -> None:
+        namespaces.enter(namespaces.NETWORK)
+        namespaces.mount_processes(Path("/proc"))
+        namespaces.cover(self.task)
+        namespaces.cover(self.judge)
+        namespaces.bind(self.candidate, Path("/dev/shm"))
+
+    def confine(self, home: Path) -> None:
+        linux.drop_privileges()
+        if self._has_landlock:
+            landlock.restrict([Path("/")], [], [home, *_DEVICES])
+        self._filter.install()
+
+
+class Container(Isolation):
+    """Inside Docker, which has mounted these folders. Each party is a different user."""
+
+    task, judge, candidate = Path("/evolve-task"), Path("/evolve-judge"), Path("/tmp")
+    shared = (Path("/dev/shm"), Path("/dev/mqueue"))
+
+    def __init__(self, _: dict[str, Any]) -> None:
+        self._filter = seccomp.Filter(seccomp.ALWAYS)
+        self._users = {self.judge: 60001, self.candidate: 60002}
+        for folder, user in self._users.items():
+            os.chown(folder, user, user)
+            folder.chmod(0o700)
+        os.chown(self.task, 0, self._users[self.judge])
+        self.task.chmod(0o750)
+
+    def confine(self, home: Path) -> None:
+        os.setgroups([])
+        os.setgid(self._users[home])
+        os.setuid(self._users[home])
+        os.umask(0o077)
+        linux.drop_privileges()
+        self._filter.install()
+
+
+ISOLATIONS = {
+    "none": Unconfined,
+    "landlock": LandlockOnly,
+    "namespaces": Namespaces,
+    "container": Container,
+}
+
+
+def _libraries(setup: dict[str, Any]) -> list[Path]:
+    """The interpreter, toolchains and libraries. An editable install's checkout is none of them."""
+    parts = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
+    python = [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in parts]
+    packages = [*site.getsitepackages(), *setup["libraries"]]
+    return [path for path in (*map(Path, _SYSTEM.split() + packages), *python) if path.exists()]
+
+
+def _hidden(setup: dict[str, Any]) -> list[Path]:
+    return [Path(path).resolve() for path in setup["hidden"]]

@@ -1,0 +1,170 @@
+"""The judge's process: it runs the evaluator on one candidate and writes the verdict."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import json
+import numbers
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .candidate import import_file, seed_libraries
+from .shapes import CallShapes
+from .wire import CALL, RemoteFunction, Wire, WireClosed, is_remote
+
+EVALUATOR = "evaluator.py"
+MAX_FEEDBACK_CHARS = 4000
+MAX_METRICS = 200
+
+Verdict = dict[str, Any]
+
+
+class BrokenEvaluator(Exception):
+    """A fault of the task, whatever the candidate."""
+
+
+class JudgeWire(Wire):
+    def share(self, value: Any) -> tuple[Any, ...]:
+        if not callable(value):
+            raise TypeError(f"a {type(value).__name__} cannot be passed: only data and functions")
+        return super().share(value)
+
+
+class TracedWire(JudgeWire):
+    """Also notes what the program's functions take and return, for the prompt."""
+
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        super().__init__(incoming, outgoing)
+        self.shapes = CallShapes()
+        self._names: dict[int, str] = {}
+
+    def ask(self, kind: int, *request: Any) -> Any:
+        answer = super().ask(kind, *request)
+        if kind != CALL and isinstance(answer, RemoteFunction):
+            self._names[answer._handle] = request[1]
+        elif kind == CALL and request[0] in self._names:
+            self.shapes.add(self._names[request[0]], request[1], request[2] or {}, answer)
+        return answer
+
+
+def main(job: dict[str, Any], task: Path, incoming: int, outgoing: int, verdicts: int) -> None:
+    wire = (TracedWire if job["trace"] else JudgeWire)(incoming, outgoing)
+    try:
+        verdict = _read_scores(_evaluate(job, task, wire))
+    except BrokenEvaluator as error:
+        verdict = {"status": "broken", "feedback": str(error)}
+    except WireClosed:
+        verdict = {}
+    except (Exception, SystemExit) as error:  # noqa: BLE001 (any failure rejects the candidate)
+        unavailable = isinstance(error, ConnectionError) and not is_remote(error)
+        verdict = {"status": "unavailable" if unavailable else "invalid", "feedback": _say(error)}
+    if wire.closed:  # even if the evaluator caught that and gave a score
+        verdict = {"status": "crashed", "feedback": ""}
+    verdict["feedback"] = verdict["feedback"][:MAX_FEEDBACK_CHARS]
+    if isinstance(wire, TracedWire):
+        verdict["calls"] = wire.shapes.describe()
+    with open(verdicts, "w") as pipe:
+        print(json.dumps(verdict), file=pipe)
+
+
+def _evaluate(job: dict[str, Any], task: Path, wire: Wire) -> Any:
+    seed_libraries(job["seed"])
+    evaluator = _import_evaluator(task)
+    fixtures: dict[str, Callable[[], Any]] = {
+        "program": lambda: _import_candidate(job, wire),
+        "seed": lambda: job["seed"],
+        "source": lambda: job["files"],
+    }
+    names = {
+        function: _fixture_names(function, getattr(evaluator, function, None), list(fixtures))
+        for function in ("evaluate", "held_out")
+        if function == "evaluate" or hasattr(evaluator, function)
+    }
+    if job["function"] is None:
+        return _Fixtures(names)
+    arguments = {name: fixtures[name]() for name in names[job["function"]]}
+    return getattr(evaluator, job["function"])(**arguments)
+
+
+class _Fixtures(dict[str, list[str]]):
+    """The fixtures that each of the evaluator's functions names."""
+
+
+def _import_evaluator(task: Path) -> Any:
+    # Links give the evaluator a writable folder that holds its files, for one evaluation.
+    folder = Path.cwd()
+    for path in task.iterdir():
+        (folder / path.name).symlink_to(path)
+    sys.path.insert(0, str(folder))
+    try:
+        return import_file(folder, EVALUATOR)
+    except (Exception, SystemExit) as error:
+        raise BrokenEvaluator(f"{EVALUATOR} does not import: {_say(error)}") from error
+
+
+def _fixture_names(name: str, function: Any, known: list[str]) -> list[str]:
+    if not callable(function):
+        raise BrokenEvaluator(f"{EVALUATOR} has no function {name}. Add `def {name}(program):`")
+    parameters = inspect.signature(function).parameters.values()
+    for each in parameters:
+        gathers = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        if each.name not in known and each.default is each.empty and not gathers:
+            raise BrokenEvaluator(
+                f"{name}() in {EVALUATOR} names the unknown fixture `{each.name}`. "
+                f"Use any of: {', '.join(known)}"
+            )
+    return [each.name for each in parameters if each.name in known]
+
+
+def _import_candidate(job: dict[str, Any], wire: Wire) -> Any:
+    if not job["entry"].endswith(".py"):
+        raise BrokenEvaluator(
+            f"the fixture `program` needs Python; for {job['entry']} use `source`"
+        )
+    digest = hashlib.sha256(b"candidate %d" % job["seed"]).digest()
+    return wire.ask(CALL, 0, (job["files"], job["entry"], int.from_bytes(digest[:4], "big")), None)
+
+
+def _read_scores(returned: Any) -> Verdict:
+    if isinstance(returned, _Fixtures):
+        return {"status": "ok", "feedback": "", "fixtures": returned}
+    if _is_number(returned):
+        returned = {"score": returned}
+    if not isinstance(returned, dict):
+        raise TypeError(f"the evaluator must return a number or a dict, not {returned!r:.80}")
+    metrics = {
+        str(name)[:100]: _plain(value) for name, value in returned.items() if _is_number(value)
+    }
+    if len(metrics) > MAX_METRICS:
+        raise ValueError(f"the evaluator returned more than {MAX_METRICS} metrics")
+    notes = [
+        text if name == "feedback" else f"{name}: {text}"
+        for name, text in returned.items()
+        if isinstance(text, str) and text
+    ]
+    return {"status": "ok", "metrics": metrics, "feedback": "\n".join(notes)}
+
+
+def _is_number(value: Any) -> bool:
+    if type(value).__module__ == "numpy":
+        return bool(value.shape == () and value.dtype.kind in "biuf")
+    return isinstance(value, numbers.Real)
+
+
+def _plain(number: Any) -> float:
+    is_exact = isinstance(number, numbers.Integral) and abs(int(number)) < 2**63
+    return int(number) if is_exact else float(number)
+
+
+def _say(error: BaseException) -> str:
+    text = str(error.args[0]) if is_remote(error) else str(error)
+    if isinstance(error, AssertionError) and text and not is_remote(error):
+        return text
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename.endswith(EVALUATOR)]
+    place = f" ({EVALUATOR}, line {lines[-1]})" if lines and not is_remote(error) else ""
+    return f"{type(error).__name__}: {text}".removesuffix(": ") + place

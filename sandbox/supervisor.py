@@ -1,0 +1,192 @@
+"""The worker's first process. It takes jobs from the engine and holds each to its limits.
+
+The engine writes lines of JSON: the setup, then the task's files, then jobs. Each gets one line
+in answer. An empty line cancels the job in hand, and the end of the stream ends the worker.
+"""
+
+from __future__ import annotations
+
+import base64
+import fcntl
+import json
+import os
+import select
+import signal
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from . import judge
+from .folders import holds_more_than
+from .fork_server import ForkServer
+from .isolation import ISOLATIONS, Isolation
+from .judge import Verdict
+from .processes import IS_LINUX, Ending, Nursery, descendants, uses_more_than
+
+_CHECK_EVERY_SECONDS = 0.02
+_OUTPUT_KEPT = 2000
+_MB = 2**20
+
+
+class Stream:
+    """The engine's end of standard input and output."""
+
+    def __init__(self) -> None:
+        self.unread = bytearray()
+
+    def fill(self) -> None:
+        if not (data := os.read(0, 2**16)):
+            raise SystemExit
+        self.unread += data
+
+    def receive(self) -> Any:
+        searched = 0
+        while (end := self.unread.find(b"\n", searched)) < 0:
+            searched = len(self.unread)
+            self.fill()
+        line = self.unread[:end]
+        del self.unread[: end + 1]
+        return json.loads(line) if line else self.receive()  # a cancellation that came too late
+
+    def send(self, message: Any) -> None:
+        with open(1, "w", closefd=False) as output:
+            print(json.dumps(message), file=output)
+
+
+class Supervisor:
+    def __init__(self, stream: Stream, isolation: Isolation, setup: dict[str, Any]) -> None:
+        self._stream, self._isolation, self._limits = stream, isolation, setup["limits"]
+        self._judges = Nursery(isolation, isolation.judge, setup["folder_bytes"])
+        self._judges.preload(["numpy.random"])
+        self._candidates = ForkServer(isolation, setup["folder_bytes"])
+        self._idle_processes, self._idle_threads = descendants(most=1000)
+
+    def serve(self) -> None:
+        self._stream.send("ready")
+        task = self._stream.receive()
+        for name, content in task["files"].items():
+            path = self._isolation.task / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(base64.b64decode(content))
+        self._judges.preload(task["preload"])
+        self._stream.send("ready")
+        while True:
+            self._stream.send(self._evaluate(self._stream.receive()))
+
+    def close(self) -> None:
+        self._judges.end()
+        self._candidates.close()
+
+    def _evaluate(self, job: dict[str, Any]) -> Verdict:
+        verdicts, outputs = self._start(job)
+        started = time.monotonic()
+        received = {pipe: bytearray() for pipe in (verdicts, *outputs)}
+        verdict = self._watch(verdicts, received, started + self._limits["seconds"])
+        verdict["seconds"] = time.monotonic() - started
+
+        self._judges.kill()  # so that both trees end side by side
+        ending = self._candidates.end()
+        peak = max(ending.peak_bytes, self._judges.end().peak_bytes)
+        for pipe in received:
+            os.close(pipe)
+        output = b"".join(received[pipe][-_OUTPUT_KEPT:] for pipe in outputs)
+        verdict["output"] = output.decode(errors="replace")
+        if peak > self._limits["memory_mb"] * _MB:  # between two checks
+            verdict.update(self._past("memory_mb"))
+        elif verdict["status"] == "crashed" and not verdict["feedback"]:
+            verdict["feedback"] = _cause_of_crash(ending)
+        return verdict
+
+    def _start(self, job: dict[str, Any]) -> tuple[int, list[int]]:
+        """Start both parties. Returns the pipes that carry the verdict and what they print."""
+        calls, answers, verdicts, judge_output, candidate_output = (os.pipe() for _ in range(5))
+        if IS_LINUX:
+            with suppress(PermissionError):  # large arguments then take fewer turns
+                for pipe in (calls, answers):
+                    fcntl.fcntl(pipe[0], fcntl.F_SETPIPE_SZ, 2**18)
+        candidate_ends = [calls[0], answers[1], candidate_output[1]]
+        judge_ends = [answers[0], calls[1], verdicts[1]]
+        self._candidates.start(candidate_ends, job["preload"], job["nice"])
+        work = partial(judge.main, job, self._isolation.task, *judge_ends)
+        self._judges.start(work, judge_output[1], judge_ends, job["nice"])
+        for pipe in (*candidate_ends, *judge_ends, judge_output[1]):
+            os.close(pipe)
+        return verdicts[0], [judge_output[0], candidate_output[0]]
+
+    def _watch(self, verdicts: int, received: dict[int, bytearray], deadline: float) -> Verdict:
+        """Wait for the verdict, a limit or a cancellation."""
+        pipes = [0, *received]
+        next_check = time.monotonic() + _CHECK_EVERY_SECONDS
+        while not self._stream.unread:
+            for pipe in select.select(pipes, [], [], max(0, next_check - time.monotonic()))[0]:
+                if pipe == 0:
+                    self._stream.fill()
+                elif data := os.read(pipe, 2**16):
+                    received[pipe] += data
+                else:
+                    pipes.remove(pipe)
+            if sum(map(len, received.values())) > self._limits["output_mb"] * _MB:
+                return self._past("output_mb")
+            if received[verdicts].endswith(b"\n"):
+                return self._check_limits() or json.loads(received[verdicts])
+            if verdicts not in pipes:
+                return {"status": "crashed", "feedback": "the evaluator's process ended early"}
+            if (now := time.monotonic()) > deadline:
+                return self._past("seconds")
+            if now >= next_check:
+                if verdict := self._check_limits():
+                    return verdict
+                next_check = time.monotonic() + _CHECK_EVERY_SECONDS
+        return {"status": "cancelled", "feedback": ""}
+
+    def _check_limits(self) -> Verdict | None:
+        most_threads = self._limits["processes"] + self._idle_threads + 1  # 1 is the judge
+        processes, threads = descendants(most_threads)
+        processes -= self._idle_processes
+        if threads > most_threads:
+            return self._past("processes")
+        if uses_more_than(self._limits["memory_mb"] * _MB, processes):
+            return self._past("memory_mb")
+        for folder in (self._isolation.candidate, self._isolation.judge, *self._isolation.shared):
+            if holds_more_than(self._limits["disk_mb"] * _MB, folder, processes):
+                return self._past("disk_mb")
+        return None
+
+    def _past(self, limit: str) -> Verdict:
+        name = {
+            "seconds": "time limit of {:g} s",
+            "memory_mb": "memory limit of {} MB",
+            "disk_mb": "disk limit of {} MB",
+            "output_mb": "output limit of {} MB",
+            "processes": "limit of {} processes and threads",
+        }[limit].format(self._limits[limit])
+        status = "timeout" if limit == "seconds" else "crashed"
+        return {"status": status, "metrics": {}, "feedback": f"stopped at the {name}"}
+
+
+def _cause_of_crash(ending: Ending) -> str:
+    if ending.exit_code >= 0:
+        return f"the program exited with status {ending.exit_code} before it answered"
+    if ending.exit_code == -signal.SIGKILL:
+        return "the program was killed, or tampered with its connection to the evaluator"
+    return f"the program crashed: {signal.strsignal(-ending.exit_code)}"
+
+
+def main() -> None:
+    # Process 1 of a namespace gets only the signals that it handles, so it handles none.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.umask(0o022)
+    stream = Stream()
+    setup = stream.receive()
+    sys.path[:0] = setup["libraries"]
+    isolation = ISOLATIONS[setup["isolation"]](setup)
+    try:
+        supervisor = Supervisor(stream, isolation, setup)
+        try:
+            supervisor.serve()
+        finally:
+            supervisor.close()
+    finally:
+        isolation.leave()
