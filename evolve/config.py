@@ -52,7 +52,9 @@ class Model(Section):
     key_env: str | None = Field(None, description="The environment variable that holds the key.")
     slots: Count | None = Field(None, description="Requests at once. Default: ask the server.")
     context: Count | None = Field(None, description="Tokens that fit. Default: ask the server.")
-    temperature: Annotated[float, Field(ge=0)] = Field(1.0, description="For sampling.")
+    temperature: Annotated[float, Field(ge=0)] | None = Field(
+        None, description="Default: raised after duplicates, and lowered after errors."
+    )
     thinking_tokens: Annotated[int, Field(ge=0)] = Field(
         1024, description="How long a reasoning model may think; 0 never asks it to."
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import mean
-from typing import Literal
+from typing import Any, Literal
 
 from evolve.source import Source
 
@@ -27,7 +27,7 @@ class Result:
     seconds: float = 0.0
     output: str = ""
     """The end of what the evaluator and the candidate printed."""
-    calls: Mapping[str, str] = field(default_factory=dict)
+    calls: Mapping[str, Any] = field(default_factory=dict)
     """If asked for: what each of the program's functions took and returned."""
 
     @property

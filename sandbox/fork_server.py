@@ -37,9 +37,9 @@ class ForkServer:
         theirs.close()
         self._answer()
 
-    def start(self, pipes: list[int], preload: list[str], nice: int) -> None:
+    def start(self, pipes: list[int], preload: list[str]) -> None:
         """Fork a candidate. The pipes are its wire, in and out, and its output."""
-        socket.send_fds(self._orders, [json.dumps([preload, nice]).encode()], pipes)
+        socket.send_fds(self._orders, [json.dumps(preload).encode()], pipes)
         self._answer()
 
     def end(self) -> Ending:
@@ -64,10 +64,9 @@ def _serve(orders: socket.socket, isolation: Isolation, file_bytes: int) -> None
         while (order := socket.recv_fds(orders, 2**16, 3))[0]:
             message, pipes = order[:2]
             if pipes:
-                preload, nice = json.loads(message)
-                nursery.preload(preload)
+                nursery.preload(json.loads(message))
                 orders.send(b"starting")
-                nursery.start(partial(candidate.main, *pipes[:2]), pipes[2], pipes[:2], nice)
+                nursery.start(partial(candidate.main, *pipes[:2]), pipes[2], pipes[:2])
                 for pipe in pipes:
                     os.close(pipe)
             else:

@@ -46,10 +46,10 @@ class Nursery:
                     import_module(name)
                     gc.freeze()  # a child's collector would otherwise copy every page
 
-    def start(self, work: Callable[[], None], output: int, keep: list[int], nice: int) -> None:
+    def start(self, work: Callable[[], None], output: int, keep: list[int]) -> None:
         self._child = os.fork()
         if not self._child:
-            self._run_child(work, output, keep, nice)
+            self._run_child(work, output, keep)
         with suppress(OSError):  # the child does the same; whichever is first closes the race
             os.setpgid(self._child, self._child)
 
@@ -73,13 +73,10 @@ class Nursery:
         wipe(self._home)
         return Ending(exit_code, peak)
 
-    def _run_child(
-        self, work: Callable[[], None], output: int, keep: list[int], nice: int
-    ) -> NoReturn:
+    def _run_child(self, work: Callable[[], None], output: int, keep: list[int]) -> NoReturn:
         exit_code = 1
         try:
             os.setpgid(0, 0)
-            os.nice(nice)
             _replace_files(output, keep)
             os.chdir(self._home)
             os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(self._home)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import islice
 from typing import Any
 
@@ -15,21 +15,26 @@ _ITEMS_SEEN = 20
 class CallShapes:
     def __init__(self) -> None:
         self._calls: dict[str, list[dict[Any, Any]]] = defaultdict(list)
+        self._counts: Counter[str] = Counter()
 
     def add(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> None:
+        self._counts[name] += 1
         if len(self._calls[name]) < _CALLS_KEPT:
             values = {**dict(enumerate(args)), **kwargs, None: result}
             self._calls[name].append({key: _outline(value) for key, value in values.items()})
 
-    def describe(self) -> dict[str, str]:
-        """For each function a line such as `f(int, list of 3 float) -> float`."""
-        lines = {}
+    def describe(self) -> dict[str, dict[str, Any]]:
+        """For each function: how often it was called, with what, and what it returned."""
+        functions = {}
         for name, calls in self._calls.items():
             said = {key: _say([call[key] for call in calls if key in call]) for key in calls[0]}
-            result = said.pop(None)
-            arguments = [f"{key}={s}" if isinstance(key, str) else s for key, s in said.items()]
-            lines[name] = f"{name}({', '.join(arguments)}) -> {result}"
-        return lines
+            functions[name] = {
+                "count": self._counts[name],
+                "args": [text for key, text in said.items() if isinstance(key, int)],
+                "kwargs": {key: text for key, text in said.items() if isinstance(key, str)},
+                "returns": said[None],
+            }
+        return functions
 
 
 # An outline is a value's type name, its sizes, and the outlines of some of its items.

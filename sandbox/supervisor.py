@@ -108,9 +108,9 @@ class Supervisor:
                     fcntl.fcntl(pipe[0], fcntl.F_SETPIPE_SZ, 2**18)
         candidate_ends = [calls[0], answers[1], candidate_output[1]]
         judge_ends = [answers[0], calls[1], verdicts[1]]
-        self._candidates.start(candidate_ends, job["preload"], job["nice"])
+        self._candidates.start(candidate_ends, job["preload"])
         work = partial(judge.main, job, self._isolation.task, *judge_ends)
-        self._judges.start(work, judge_output[1], judge_ends, job["nice"])
+        self._judges.start(work, judge_output[1], judge_ends)
         for pipe in (*candidate_ends, *judge_ends, judge_output[1]):
             os.close(pipe)
         return verdicts[0], [judge_output[0], candidate_output[0]]

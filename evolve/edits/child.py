@@ -14,6 +14,7 @@ from evolve.edits.text import Rejection, join, margin, shift, split
 from evolve.source import Block, Source
 
 MAX_REPLY_CHARS = 2**20
+_LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that belong together
 _PROSE_FILES = {"", ".txt", ".md", ".rst", ".prompt"}
 _INTRODUCES_OLD_CODE = re.compile(
     r"(?i)^\W*((here is|here's) )?(the |your )?(original|old|current|previous|before)\b[^.,]*$"
@@ -57,10 +58,17 @@ class Reader:
         return child
 
     def is_complete(self, partial_reply: str) -> bool:
-        """Whether the start of a reply already holds a new child, so that the rest is prose."""
-        fences = fences_in(answer_in(partial_reply) or "")
-        if not fences or has_edits(partial_reply) or _INTRODUCES_OLD_CODE.match(fences[-1].lead):
+        """Whether the start of a reply holds all the code that it is going to."""
+        answer = answer_in(partial_reply) or ""
+        if has_edits(answer):
+            _, last_edit_ended, rest = answer.rpartition(">>>>>>> REPLACE")
+            return bool(last_edit_ended) and len(rest) > _LONGEST_BRIDGE and "<<<<" not in rest
+        fences = fences_in(answer)
+        if not fences or not fences[-1].closed or _INTRODUCES_OLD_CODE.match(fences[-1].lead):
             return False
+        began_with_code = not fences[0].lead
+        if began_with_code and len(partial_reply.rpartition("```")[2]) > _LONGEST_BRIDGE:
+            return True
         try:
             child = self.child(partial_reply)
         except Rejection:

@@ -35,6 +35,8 @@ def outline(source: Source, path: str, placeholder: str) -> str:
             kept.append(line)
         elif row not in inside and line.strip() and kept[-1:] != ["..."]:
             kept.append("...")
+    if starts and not any(lines[row].strip() for row in shown - inside if 0 <= row < len(lines)):
+        return ""
     return re.sub(r"\n{3,}", "\n\n", join(trim(kept)))
 
 

@@ -96,6 +96,23 @@ def statements(code: str) -> tuple[Statement, ...]:
     return tuple(found)
 
 
+def parameter_names(source: Source, function: str) -> list[str]:
+    code = source.text(source.entry)
+    for node in parse(code).body if parses(code) else []:
+        if isinstance(node, ast.FunctionDef) and node.name == function:
+            return [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
+    return []
+
+
+def first_line_of_only_function(source: Source) -> str:
+    """If all that may change is one function, and perhaps imports."""
+    if len(source.blocks) == len(whole_blocks(source)) == 1:
+        nodes = [n for n in parse(source.blocks[0].body).body if not isinstance(n, IMPORTS)]
+        if len(nodes) == 1 and isinstance(node := nodes[0], ast.FunctionDef):
+            return "" if node.decorator_list else ast.unparse(node).partition("\n")[0]
+    return ""
+
+
 def defined_in(body: Iterable[Statement]) -> Names:
     return frozenset().union(*(each.defines for each in body))
 

@@ -69,6 +69,8 @@ def with_start(start: str, reply: str) -> str:
     """A reply together with the start that was written for it, unless the server echoed that."""
     if start.startswith("```"):
         continues = reply.count("```") % 2 == 1 and not reply.lstrip().startswith("```")
+    elif not start.startswith("<<<"):
+        continues = not reply.lstrip().startswith((start, "```", "<", "def "))
     else:
         continues = "=======" in reply and "SEARCH" not in reply.partition("=======")[0]
     return start + reply if continues else reply

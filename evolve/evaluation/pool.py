@@ -195,7 +195,6 @@ def _message(job: Job) -> dict[str, Any]:
         "entry": job.source.entry,
         "seed": job.seed,
         "trace": job.trace,
-        "nice": 19 if job.background else 0,
         "preload": libraries_imported_by(job.source.files.values()),
     }
 

@@ -28,7 +28,9 @@ class RecurringErrors:
         self._untold = ""
 
     def observe(self, sample: Sample, child: Program | None) -> None:
-        error = "" if sample.outcome in ("duplicate", "prompt_cut") else sample.error[:_LONGEST]
+        # Without the line at fault, which a small model would copy.
+        error = sample.error.partition(", at `")[0][:_LONGEST]
+        error = "" if sample.outcome in ("duplicate", "prompt_cut") else error
         self._recent = [*self._recent[1 - _MEMORY :], error]
         self._untold = error or self._untold
 

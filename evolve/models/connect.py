@@ -1,29 +1,14 @@
 """From what the user named, or nothing at all, to a model that is ready."""
 
-from __future__ import annotations
-
-import asyncio
-import logging
 import os
-import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from evolve import config
-from evolve.errors import UsageError, suggest
+from evolve.errors import UsageError
 from evolve.models.model import Model
 
-if TYPE_CHECKING:
-    from evolve.models.http import Connection
-
-log = logging.getLogger(__name__)
-
-USUAL_PORTS = (11434, 9931, 8080, 8000, 1234)  # Ollama, llama.cpp twice, vLLM, LM Studio
 EMBEDDED = "embedded"
 """Stands in the place of a URL for a model that runs in this process."""
-_LOADING_SECONDS = 300
 
 
 async def connect(settings: config.Model) -> Model:
@@ -31,15 +16,17 @@ async def connect(settings: config.Model) -> Model:
     if settings.url == EMBEDDED or (
         not settings.url and name and Path(name, "config.json").exists()
     ):
-        return await _embed(settings)
+        return _embed(settings)
+    from evolve.models.discovery import discover, open_endpoint  # `openai` is slow to import
+
     usual_url = os.environ.get("OPENAI_BASE_URL")
     if url := settings.url or usual_url:
         key_env = settings.key_env or ("OPENAI_API_KEY" if url == usual_url else None)
-        return await _open(settings.model_copy(update={"url": url, "key_env": key_env}))
-    if url := await _discover(name):
-        return await _open(settings.model_copy(update={"url": url, "key_env": None}))
+        return await open_endpoint(settings.model_copy(update={"url": url, "key_env": key_env}))
+    if url := await discover(name):
+        return await open_endpoint(settings.model_copy(update={"url": url, "key_env": None}))
     if name and "/" in name:
-        return await _embed(settings)
+        return _embed(settings)
     wanted = f"serves {name}" if name else "answers"
     raise UsageError(
         f"No model server {wanted} on this machine's usual ports. Start one, pass --url, "
@@ -47,7 +34,7 @@ async def connect(settings: config.Model) -> Model:
     )
 
 
-async def _embed(settings: config.Model) -> Model:
+def _embed(settings: config.Model) -> Model:
     if not settings.name:
         raise UsageError("Name the model to run in this process, with --model.")
     try:
@@ -60,116 +47,3 @@ async def _embed(settings: config.Model) -> Model:
     folder = Path(settings.name)
     name = str(folder.resolve()) if folder.is_dir() else settings.name
     return EmbeddedModel(settings.model_copy(update={"url": EMBEDDED, "name": name}))
-
-
-async def _open(settings: config.Model) -> Model:
-    from evolve.models.endpoint import Endpoint  # `openai` is slow to import
-    from evolve.models.servers import identify
-
-    connection, listings = await _reach(settings)
-    try:
-        listing = _choose(listings, settings.name, connection.url)
-        server = await identify(connection, listing)
-    except BaseException:
-        await connection.close()
-        raise
-    settings = settings.model_copy(update={"url": connection.url, "name": listing["id"]})
-    model = Endpoint(connection, settings, server)
-    size = f"{model.context} tokens of context" if server.context else "context not stated"
-    slots = f"{model.slots} request{'s' * (model.slots > 1)} at once"
-    log.info("Model: %s at %s (%s; %s; %s)", model.name, connection.url, server.kind, size, slots)
-    return model
-
-
-async def _reach(settings: config.Model) -> tuple[Connection, list[Any]]:
-    """A connection to the URL as it is meant, and the models there."""
-    from evolve.models.endpoint import explain
-    from evolve.models.http import Connection, Refusal
-
-    urls = _spellings(settings.url or "")
-    for url in urls:
-        connection = Connection(url, settings.key_env)
-        try:
-            return connection, await _list_when_loaded(connection)
-        except Refusal as refusal:
-            await connection.close()
-            if refusal.status is None and "Expecting value" not in str(refusal):
-                raise UsageError(
-                    f"Nothing answers at {url}: {refusal}. Start the server, or mend --url."
-                ) from None
-            if refusal.status not in (None, 404, 405, 501):
-                raise UsageError(f"{url} refuses the request: {explain(refusal)}") from None
-    return Connection(urls[0], settings.key_env), []
-
-
-def _spellings(url: str) -> list[str]:
-    url = url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/models")
-    url = url if "://" in url else f"http://{url}"
-    try:
-        parts = urlsplit(url)
-        _ = parts.port
-    except ValueError as error:
-        raise UsageError(f"The model's URL is malformed: {error}.") from None
-    if parts.username or parts.query:
-        raise UsageError(
-            "The URL would be stored, so it takes no key. Use OPENAI_API_KEY for that."
-        )
-    return (
-        [url] if url.endswith("/v1") else [url, f"{url}/v1"] if parts.path else [f"{url}/v1", url]
-    )
-
-
-async def _list_when_loaded(connection: Connection) -> list[Any]:
-    from evolve.models.http import Refusal
-
-    deadline = time.monotonic() + _LOADING_SECONDS
-    while True:
-        try:
-            return _chat_models(await connection.fetch("/models", seconds=120))
-        except Refusal as refusal:
-            is_busy = refusal.status == 429 or "loading" in str(refusal).lower()
-            if not is_busy or time.monotonic() > deadline:
-                raise
-            log.info("Waiting for %s: %s", connection.url, refusal)
-            await asyncio.sleep(2)
-
-
-def _chat_models(answer: Any) -> list[Any]:
-    entries = answer.get("data") if isinstance(answer, dict) else answer
-    listings = [each for each in entries or [] if isinstance(each, dict) and "id" in each]
-    return [each for each in listings if "embed" not in each["id"].lower()]
-
-
-def _named(listings: Sequence[Any], name: str | None) -> list[Any]:
-    spellings = (name, f"{name}:latest", f"models/{name}")
-    return [each for each in listings if name is None or each["id"] in spellings]
-
-
-def _choose(listings: Sequence[Any], name: str | None, url: str) -> Any:
-    ids = [each["id"] for each in listings]
-    matches = _named(listings, name)
-    if name and not listings:  # some servers list nothing
-        return {"id": name}
-    if name and not matches:
-        raise UsageError(f"{url} has no model named {name}. {suggest(name, ids)}")
-    if not name and len(matches) != 1:
-        choice = f": {', '.join(ids[:20])}" if ids else ""
-        raise UsageError(f"{url} lists {len(ids)} models. Name one with --model{choice}.")
-    return matches[0]
-
-
-async def _discover(name: str | None) -> str | None:
-    """The first server on loopback that has the model. It is sent no key."""
-    from evolve.models.http import Connection, Refusal
-
-    for port in USUAL_PORTS:
-        connection = Connection(f"http://127.0.0.1:{port}/v1", key_env=None)
-        try:
-            if _named(_chat_models(await connection.fetch("/models", seconds=2)), name):
-                log.info("Found a model server at %s", connection.url)
-                return connection.url
-        except Refusal:
-            continue
-        finally:
-            await connection.close()
-    return None

@@ -124,7 +124,7 @@ class EmbeddedModel:
                 past_key_values=cache,
                 logits_to_keep=1,
             ).logits[:, -1]
-            for row, token in zip(rows, self._sample(logits), strict=True):
+            for row, token in zip(rows, self._sample(logits, rows), strict=True):
                 self._append(row, token)
             if any(row.ended for row in rows):
                 going = self._tensor([index for index, row in enumerate(rows) if not row.ended])
@@ -147,9 +147,12 @@ class EmbeddedModel:
         self._cached = prompts[0][:length], cache
         return length, copy.deepcopy(cache)
 
-    def _sample(self, logits: torch.Tensor) -> list[int]:
+    def _sample(self, logits: torch.Tensor, rows: list[_Row]) -> list[int]:
         best = logits.float().topk(40)
-        chances = (best.values / max(self.settings.temperature, 1e-4)).softmax(-1)
+        temperatures = best.values.new_tensor(
+            [[max(row.request.temperature, 1e-4)] for row in rows]
+        )
+        chances = (best.values / temperatures).softmax(-1)
         chances[chances.cumsum(-1) - chances > 0.95] = 0
         return best.indices.gather(1, chances.multinomial(1))[:, 0].tolist()
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _DEFAULT_SLOTS = 8
 _DEFAULT_CONTEXT = 32768  # until the server names a smaller one
 _LONGEST_WAIT = 30
-_REQUIRED = ("model", "messages")
+_REQUIRED = ("model", "messages", "prompt")
 _TOO_LONG = re.compile(
     r"(?i)context.?(length|size|window)|n_ctx|token count.*exceeds|(prompt|input) is too long"
 )
@@ -39,7 +39,7 @@ class Endpoint:
         self.context = min(
             filter(None, (settings.context, server.context)), default=_DEFAULT_CONTEXT
         )
-        self.can_continue = server.to_continue is not None
+        self.can_continue = server.to_continue is not None or server.chatml
         self.thinking: Thinking = "on_request" if server.thinks else "never"
         self.switched_by_prompt = server.thinks and not server.not_to_think
         self._connection, self._server = connection, server
@@ -73,17 +73,24 @@ class Endpoint:
         body = {
             "model": self.name,
             "max_tokens": request.max_tokens,
-            "temperature": self.settings.temperature,
+            "temperature": request.temperature,
             "top_p": 0.95,
             "seed": request.seed,
+            **server.always,
             "stream": True,
             "stream_options": {"include_usage": True},
             **(server.to_think if request.thinking_tokens else server.not_to_think),
         }
-        if request.start and self.can_continue:
-            messages.append(("assistant", request.start))
-            body.update(server.to_continue or {})
-        body["messages"] = [{"role": role, "content": text} for role, text in messages]
+        if server.chatml and not request.thinking_tokens:
+            turns = "".join(f"<|im_start|>{role}\n{text}<|im_end|>\n" for role, text in messages)
+            no_thoughts = "<think>\n\n</think>\n" * server.thinks
+            body["prompt"] = f"{turns}<|im_start|>assistant\n{no_thoughts}{request.start}"
+            body["stop"] = ["<|im_end|>"]
+        else:
+            if request.start and self.can_continue:
+                messages.append(("assistant", request.start))
+                body.update(server.to_continue or {})
+            body["messages"] = [{"role": role, "content": text} for role, text in messages]
         return {
             new: value for name, value in body.items() if (new := self._renamed.get(name, name))
         }
@@ -99,7 +106,7 @@ class Endpoint:
                 for choice in chunk.get("choices") or []:
                     said = choice.get("delta") or choice.get("message") or {}
                     reasoning = said.get("reasoning_content") or said.get("reasoning")
-                    transcript.add(said.get("content") or "", reasoning or "")
+                    transcript.add(said.get("content") or choice.get("text") or "", reasoning or "")
                     reason = choice.get("finish_reason") or (
                         "stop" if "message" in choice else reason
                     )

@@ -72,9 +72,10 @@ class Connection:
 
     async def stream(self, body: Mapping[str, Any]) -> AsyncIterator[dict[str, Any]]:
         """A chat completion's chunks. A server that does not stream gives one."""
+        path = "/completions" if "prompt" in body else "/chat/completions"
         try:
             response = await self._client.post(
-                "/chat/completions",
+                path,
                 cast_to=httpx2.Response,
                 body=body,
                 stream=True,

@@ -16,6 +16,7 @@ class Request:
     user: str
     max_tokens: int
     seed: int
+    temperature: float
     start: str = ""
     """The first words of the reply, for a model that `can_continue`."""
     thinking_tokens: int = 0

@@ -23,6 +23,9 @@ class Server:
     """Parameters of a request. With none, a word in the prompt has to do."""
     to_continue: Mapping[str, Any] | None = None
     """The parameters with which it goes on from the start of a reply, if it can."""
+    chatml: bool = False
+    """Whether to write the chat in that format ourselves, as the only way to start the reply."""
+    always: Mapping[str, Any] = field(default_factory=dict)
     token_counter: str | None = None
 
 
@@ -106,10 +109,11 @@ async def _lm_studio(connection: Connection, root: str, name: str) -> Server:
 
 async def _llama_cpp_python(connection: Connection, root: str, name: str) -> Server:
     counter = f"{root}/extras/tokenize/count"
-    tag, nothing = [
+    nothing, *counts = [
         (await connection.fetch(counter, {"model": name, "input": text}, seconds=120))["count"]
-        for text in ("<think>", "")
+        for text in ("", "<think>", "<|im_start|>", "<|im_sep|>")
     ]
+    thinks, has_turns, has_separator = (count == nothing + 1 for count in counts)
     # It names its context only in the error for a longer prompt, which costs no inference.
     messages = [{"role": "user", "content": "a " * _PROBE_TOKENS}]
     context = None
@@ -118,7 +122,15 @@ async def _llama_cpp_python(connection: Connection, root: str, name: str) -> Ser
         await connection.fetch("/chat/completions", body)
     except Refusal as refusal:
         context = context_in(refusal)
-    return Server("llama-cpp-python", context, 1, thinks=tag - nothing == 1, token_counter=counter)
+    return Server(
+        "llama-cpp-python",
+        context,
+        slots=1,
+        thinks=thinks,
+        chatml=has_turns and not has_separator,
+        always={"repeat_penalty": 1.0},  # its default of 1.1 makes a model misspell its own names
+        token_counter=counter,
+    )
 
 
 async def _optional(connection: Connection, url: str, body: Any) -> Any:

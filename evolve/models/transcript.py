@@ -6,7 +6,7 @@ import zlib
 from evolve.models.model import Finish, Request
 from evolve.models.tokens import estimate_tokens
 
-_GRACE = 3  # pieces past the code: a reply that ends there anyway reports its exact tokens
+_GRACE = 2  # pieces past the code: a reply that ends there anyway reports its exact tokens
 _MAX_CHARS = 2**20
 _LOOP_WINDOW = 1500
 _THOUGHT = re.compile(r"\s*(<think|\[THINK\]|◁think▷)")
@@ -56,7 +56,7 @@ class Transcript:
         elif len(self._content) + len(self._reasoning) > _MAX_CHARS:
             self.finish = "length"
         elif self._pieces % 16 == 0:
-            self.finish = self._runaway()
+            self.finish = "stop" if self._request.is_complete(self.text) else self._runaway()
 
     def _runaway(self) -> Finish | None:
         text = self.text

@@ -5,7 +5,7 @@ from typing import Any
 
 _MEMORY = 0.99  # of earlier evidence at each new outcome, since what pays changes as a run matures
 _PRIOR_WEIGHT = 2.0  # an untried choice counts as this many average tries
-_EVIDENCE = 8.0  # events that a gain of 1 counts as; more makes it explore less
+_EVIDENCE = 1.5  # events that an average gain counts as; more makes it explore less
 
 
 class Bandit:
@@ -21,9 +21,8 @@ class Bandit:
         typical_gain = (total_gain + 0.1) / (tries + 1)
         typical_cost = total_cost / tries if total_cost else 1.0
         gain, cost = self._arms.get(arm, (0.0, 0.0))
-        scale = _EVIDENCE * typical_gain
-        shape = _EVIDENCE * gain + scale * _PRIOR_WEIGHT * optimism + 0.3
-        return rng.gammavariate(shape, 1 / (scale * (cost / typical_cost + _PRIOR_WEIGHT) + 0.3))
+        shape = _EVIDENCE * (gain / typical_gain + _PRIOR_WEIGHT * optimism)
+        return rng.gammavariate(shape, 1 / (_EVIDENCE * (cost / typical_cost + _PRIOR_WEIGHT)))
 
     def learn(self, arm: str, gain: float, cost: float) -> None:
         for record in (*self._arms.values(), self._total):

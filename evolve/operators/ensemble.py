@@ -14,10 +14,11 @@ from evolve.operators.by_model import ModelOperator
 from evolve.sample import Sample, Style
 
 # Talk costs tokens for certain, so it has to earn its turns.
-_OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.5, "think": 0.1}
+_OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.4, "think": 0.05}
 _THINKING_STARTS_AFTER = 10  # samples; one such reply costs as much as all of these
 _WORTH_A_SLOT = 0.3  # of the best model's draw; a lesser model would waste the budget of samples
 _MOST_STRETCH = 8.0
+_COLDEST, _FIRST_TEMPERATURE, _HOTTEST = 0.4, 0.7, 1.3
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Ensemble:
         self._timed = timed
         self._by_operator, self._by_style = Bandit(), Bandit()
         self._stretch: dict[str, float] = {}
+        self._temperature: dict[str, float] = {}
         self._samples = 0
         self._busy: Counter[str | None] = Counter()
 
@@ -87,20 +89,30 @@ class Ensemble:
         self._by_operator.learn(f"{sample.model} {sample.operator}", gain, cost)
         self._by_style.learn(f"{sample.model} {sample.style}", gain, cost)
         self._samples += 1
+        # A model that repeats itself is too cold, and one that makes mistakes too hot.
+        step = {"ok": 0.0, "duplicate": 0.08}.get(sample.outcome, -0.04)
+        temperature = self._temperature.get(sample.model, _FIRST_TEMPERATURE) + step
+        self._temperature[sample.model] = round(min(max(temperature, _COLDEST), _HOTTEST), 2)
+
+    def temperature(self, model: Model) -> float:
+        if model.settings.temperature is not None:
+            return model.settings.temperature
+        return self._temperature.get(self.label(model), _FIRST_TEMPERATURE)
 
     def stretch(self, model: Model) -> float:
         """By how much this model's replies have needed more room than the block suggests."""
         return self._stretch.get(self.label(model), 1.0)
 
-    def note_length(self, model: Model, finish: str) -> None:
-        stretch = self.stretch(model) * (1.5 if finish == "length" else 0.95)
+    def note_length(self, model: Model, wanted_more: bool) -> None:
+        stretch = self.stretch(model) * (1.5 if wanted_more else 0.95)
         self._stretch[self.label(model)] = min(max(stretch, 1.0), _MOST_STRETCH)
 
     def state(self) -> Any:
-        return [self._by_operator.state(), self._by_style.state(), self._stretch, self._samples]
+        bandits = [self._by_operator.state(), self._by_style.state()]
+        return [*bandits, self._stretch, self._temperature, self._samples]
 
     def restore(self, state: Any) -> None:
-        by_operator, by_style, self._stretch, self._samples = state
+        by_operator, by_style, self._stretch, self._temperature, self._samples = state
         self._by_operator.restore(by_operator)
         self._by_style.restore(by_style)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from pathlib import PurePath
 from random import Random
 from typing import Any
@@ -12,11 +13,12 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from evolve.edits.outline import outline
-from evolve.edits.python import whole_blocks
+from evolve.edits.python import first_line_of_only_function, parameter_names, whole_blocks
 from evolve.errors import UsageError
 from evolve.program import Program
 from evolve.resources import bundled
 from evolve.sample import Style
+from evolve.source import Source
 from evolve.task import Task
 
 _LANGUAGES = {".py": "python", ".rs": "rust", ".js": "javascript", ".txt": "text"}
@@ -52,7 +54,7 @@ class Material:
 
 
 class Prompts:
-    def __init__(self, task: Task, calls: Mapping[str, str]) -> None:
+    def __init__(self, task: Task, calls: Mapping[str, Any]) -> None:
         # A task's templates are as untrusted as the rest of it.
         self._templates = SandboxedEnvironment(
             loader=jinja2.FileSystemLoader(
@@ -65,7 +67,7 @@ class Prompts:
         )
         seed = task.seed
         suffix = PurePath(seed.entry).suffix
-        self.language = _LANGUAGES.get(suffix, suffix.lstrip("."))
+        language = _LANGUAGES.get(suffix, suffix.lstrip("."))
         placeholder = self.render("placeholder.j2", blocks=len(seed.blocks))
         self._frozen = {
             path: text for path in seed.files if (text := outline(seed, path, placeholder))
@@ -76,8 +78,8 @@ class Prompts:
             objectives=task.config.objectives,
             limits=task.config.limits,
             requirements=task.config.sandbox.requirements,
-            language=self.language,
-            calls=list(calls.values()),
+            language=language,
+            calls=_with_argument_names(calls, seed),
             by_name=len(whole_blocks(seed)) == len(seed.blocks),
         )
 
@@ -107,6 +109,12 @@ class Prompts:
             choose=Random(material.variant).choice,
         )
 
+    def start(self, material: Material, *, edits: bool) -> str:
+        """The first words of the reply, written for the model."""
+        signature = first_line_of_only_function(material.parents[0].source)
+        start = self.render("start.j2", style=material.style, edits=edits, signature=signature)
+        return start + "\n" * (material.style == "code")
+
     def render(self, name: str, **values: Any) -> str:
         try:
             return self._templates.get_template(name).render(values).strip()
@@ -114,3 +122,13 @@ class Prompts:
             raise UsageError(
                 f"The prompt template {name} fails: {error}. Mend it in prompts/."
             ) from None
+
+
+def _with_argument_names(calls: Mapping[str, Any], seed: Source) -> dict[str, Any]:
+    named = {}
+    for function, call in calls.items():
+        names = chain(parameter_names(seed, function), repeat(""))
+        arguments = [*zip(names, call["args"], strict=False), *call["kwargs"].items()]
+        texts = [f"{name}: {shape}".removeprefix(": ") for name, shape in arguments]
+        named[function] = {**call, "arguments": texts}
+    return named

@@ -151,13 +151,7 @@ class Sampler:
         thinking = model.settings.thinking_tokens if arm.style == "think" else 0
         least, most = self._reply_size(arm, source)
         reader = Reader(source, self._needed, material.target)
-        start = ""
-        if model.can_continue and arm.style == "code":
-            start = (
-                "<<<<<<< SEARCH\n"
-                if arm.operator.writes_edits
-                else f"```{self._prompts.language}\n"
-            )
+        start = self._prompts.start(material, edits=arm.operator.writes_edits) * model.can_continue
         for shorter in material.ever_shorter():
             system = self._prompts.system(
                 shorter, no_think=model.switched_by_prompt and not thinking
@@ -170,6 +164,7 @@ class Sampler:
                     user,
                     min(most, room),
                     material.variant,
+                    self.ensemble.temperature(model),
                     start,
                     thinking,
                     lambda text: reader.is_complete(with_start(start, text)),
@@ -181,7 +176,7 @@ class Sampler:
         """The fewest tokens that a reply needs, and the most that it may have."""
         model = arm.model
         blocks = model.count_tokens("".join(block.body for block in source.blocks))
-        least, most = blocks + 64, 2 * blocks + 400
+        least, most = blocks + 64, 2 * blocks + 256
         if arm.operator.writes_edits:
             least, most = _SMALLEST_EDIT, min(most, _LONGEST_EDIT)
         talk = _PLAN_TOKENS if arm.style == "plan" else 0
@@ -200,7 +195,12 @@ class Sampler:
         except ContextExceeded:
             shorter = self._fit(order.arm, order.material, order.island)
             return await self._complete(shorter or self._from_seed(model, order.island))
-        self.ensemble.note_length(model, reply.finish)
+        # More room helps a reply that was still at work, and not one that rambled on after its code.
+        wanted_more = (
+            reply.finish == "length"
+            and with_start(order.request.start, reply.text).count("```") < 2
+        )
+        self.ensemble.note_length(model, wanted_more)
         return order, reply
 
     async def _conclude(self, order: Order, thoughts: Reply) -> Reply:

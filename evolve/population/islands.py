@@ -7,7 +7,7 @@ from typing import Literal
 
 from evolve.config import Config
 from evolve.population.selector import Selection, Selector
-from evolve.program import Objectives, Program
+from evolve.program import SEED_ID, Objectives, Program
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
 
@@ -43,6 +43,10 @@ class Population:
         arrivals = [self.replay(Arrival("birth", program, program.island))]
         if self._births % self._migrate_every == 0:
             arrivals += [self.replay(migration) for migration in self._migrations()]
+        elif program is self.best:
+            # The first step from the seed is often the hardest, and need not be made twice.
+            stuck = [i for i, each in enumerate(self.islands) if each.elites()[0].id == SEED_ID]
+            arrivals += [self.replay(Arrival("migration", program, island)) for island in stuck]
         return arrivals
 
     def replay(self, arrival: Arrival) -> Arrival:
