@@ -85,7 +85,7 @@ class Prompt(Section):
 class LocalSearch(Section):
     enabled: bool = Field(True, description="Vary programs on idle workers, with no model.")
     alone: bool = Field(False, description="Use no model at all, as `--no-model` does.")
-    operators: list[str] = Field([], description="The ways to do so.")
+    operators: list[str] = Field(["splice", "tune", "simplify"], description="The ways to do so.")
 
 
 class Experience(Section):

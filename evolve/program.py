@@ -7,14 +7,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import mean
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from evolve.source import Source
 
 SEED_ID = 1
 
-Status = Literal["ok", "invalid", "timeout", "crashed"]
+Status = Literal["ok", "invalid", "timeout", "crashed", "familiar"]
+"""Only a trial can be `familiar`: it was ended early, since it behaved like a known program."""
 Metrics = Mapping[str, float]
+
+
+class Behaviour(NamedTuple):
+    """How many calls the judge made, and checksums of the first of them and of their answers."""
+
+    calls: int
+    questions: int
+    answers: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Result:
     """The end of what the evaluator and the candidate printed."""
     calls: Mapping[str, Any] = field(default_factory=dict)
     """If asked for: what each of the program's functions took and returned."""
+    behaviour: Behaviour | None = None
 
     @property
     def ok(self) -> bool:
@@ -84,6 +94,10 @@ class Objectives:
 
     def fitness(self, metrics: Metrics) -> float:
         return self.orient(metrics[self.first])
+
+    def fitness_of(self, result: Result) -> float:
+        """For comparing trials, where a failure ranks below every number."""
+        return self.fitness(result.metrics) if result.ok else -math.inf
 
     def rank(self, program: Program) -> tuple[float, ...]:
         """Higher is better. Ties go to the seed, then to the shorter, then to the older."""

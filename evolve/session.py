@@ -6,18 +6,23 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from evolve.config import Config, Settings
 from evolve.engine import Engine, Progress
 from evolve.engine.examiner import Examiner, examine_seed
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
+from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import LocalPool, evaluation_seed
+from evolve.evaluation.pool import usable_cores
 from evolve.evaluation.scoring import held_out_job
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
+from evolve.models.model import EMBEDDED, LOOPBACK
 from evolve.operators.ensemble import Ensemble
+from evolve.operators.local import LocalOperator
 from evolve.operators.sampler import Sampler
 from evolve.population import Population
 from evolve.program import SEED_ID, Program
@@ -40,6 +45,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         task = task.updated({"repeats": len(seed.results)})
         population = _population(task.config)
         _sampler(task, seed, pool, models, lambda _: seed).check()
+        _local_operators(task.config)  # an unknown name is refused before the run is stored
 
         journal = stack.enter_context(closing(Journal(store.engine, task)))
         stack.enter_context(store.lock(journal.run.id))
@@ -106,8 +112,10 @@ async def _search(
         task, replace(seed, results=(first, *seed.results[1:])), pool, models, ledger.lookup
     )
     lockstep = _is_reproducible(pool, models)
-    examiner = Examiner(pool, ledger, config.seed, len(seed.results))
-    local_search = LocalSearch(task, ledger, examiner, models, timed=not lockstep)
+    examiner = Examiner(pool, ledger, config)
+    local_search = LocalSearch(
+        config, _local_operators(config), ledger, examiner, _share(pool, models)
+    )
     ledger.keep({"ensemble": sampler.ensemble, "local_search": local_search, **sampler.guidance})
     engine = Engine(config, ledger, examiner, sampler, local_search, lockstep=lockstep)
 
@@ -141,6 +149,20 @@ def _sampler(
     timed = not _is_reproducible(pool, models)
     ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed)
     return Sampler(task, seed, ensemble, _guidance(config), lookup)
+
+
+def _local_operators(config: Config) -> dict[str, LocalOperator]:
+    names = config.local_search.operators if config.local_search.enabled else []
+    return {name: plugin("local_operators", name)() for name in names}
+
+
+def _share(pool: LocalPool, models: Sequence[Model]) -> Share:
+    """A model on this machine keeps half of its cores."""
+    urls = [model.settings.url or "" for model in models]
+    is_here = any(url == EMBEDDED or urlsplit(url).hostname in LOOPBACK for url in urls)
+    most = min(pool.size, max(1, usable_cores() // 2)) if is_here else pool.size
+    timed = not _is_reproducible(pool, models)
+    return Share(workers=pool.size, most=most, alone=not models, timed=timed)
 
 
 def _guidance(config: Config) -> dict[str, Guidance]:

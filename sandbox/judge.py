@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .behaviour import Behaviour, Familiar
 from .candidate import import_file, seed_libraries
 from .shapes import CallShapes
 from .wire import CALL, RemoteFunction, Wire, WireClosed, is_remote
@@ -51,19 +52,39 @@ class TracedWire(JudgeWire):
         return answer
 
 
+class ProbedWire(JudgeWire):
+    def __init__(self, incoming: int, outgoing: int, behaviour: Behaviour) -> None:
+        super().__init__(incoming, outgoing)
+        self.behaviour = behaviour
+
+    def _send(self, data: bytes) -> None:
+        self.behaviour.asked(data)
+        super()._send(data)
+
+    def _decode(self, data: memoryview) -> Any:
+        self.behaviour.answered(data)
+        return super()._decode(data)
+
+
 def main(job: dict[str, Any], task: Path, incoming: int, outgoing: int, verdicts: int) -> None:
     wire = (TracedWire if job["trace"] else JudgeWire)(incoming, outgoing)
+    if job["probe"]:
+        wire = ProbedWire(incoming, outgoing, Behaviour(*job["probe"]))
     try:
         verdict = _read_scores(_evaluate(job, task, wire))
     except BrokenEvaluator as error:
         verdict = {"status": "broken", "feedback": str(error)}
-    except WireClosed:
+    except (WireClosed, Familiar):
         verdict = {}
     except (Exception, SystemExit) as error:  # noqa: BLE001 (any failure rejects the candidate)
         unavailable = isinstance(error, ConnectionError) and not is_remote(error)
         verdict = {"status": "unavailable" if unavailable else "invalid", "feedback": _say(error)}
     if wire.closed:  # even if the evaluator caught that and gave a score
         verdict = {"status": "crashed", "feedback": ""}
+    elif isinstance(wire, ProbedWire):
+        if wire.behaviour.is_familiar:
+            verdict = {"status": "familiar", "feedback": ""}
+        verdict["behaviour"] = wire.behaviour.data()
     verdict["feedback"] = verdict["feedback"][:MAX_FEEDBACK_CHARS]
     if isinstance(wire, TracedWire):
         verdict["calls"] = wire.shapes.describe()

@@ -120,13 +120,7 @@ class Supervisor:
         pipes = [0, *received]
         next_check = time.monotonic() + _CHECK_EVERY_SECONDS
         while not self._stream.unread:
-            for pipe in select.select(pipes, [], [], max(0, next_check - time.monotonic()))[0]:
-                if pipe == 0:
-                    self._stream.fill()
-                elif data := os.read(pipe, 2**16):
-                    received[pipe] += data
-                else:
-                    pipes.remove(pipe)
+            self._read_some(pipes, received, max(0, next_check - time.monotonic()))
             if sum(map(len, received.values())) > self._limits["output_mb"] * _MB:
                 return self._past("output_mb")
             if received[verdicts].endswith(b"\n"):
@@ -140,6 +134,15 @@ class Supervisor:
                     return verdict
                 next_check = time.monotonic() + _CHECK_EVERY_SECONDS
         return {"status": "cancelled", "feedback": ""}
+
+    def _read_some(self, pipes: list[int], received: dict[int, bytearray], seconds: float) -> None:
+        for pipe in select.select(pipes, [], [], seconds)[0]:
+            if pipe == 0:
+                self._stream.fill()
+            elif data := os.read(pipe, 2**16):
+                received[pipe] += data
+            else:
+                pipes.remove(pipe)
 
     def _check_limits(self) -> Verdict | None:
         most_threads = self._limits["processes"] + self._idle_threads + 1  # 1 is the judge

@@ -98,9 +98,12 @@ class Wire:
                 self._buffer[:filled] = start
             if self._fill(filled, end) > end:
                 self._close()  # the ends take turns, so nothing may follow a message
-            return kind, Decoder(self._buffer[_HEADER.size : end], self._resolve).read()
+            return kind, self._decode(self._buffer[_HEADER.size : end])
         except Exception:  # noqa: BLE001 (untrusted bytes can fail in any way)
             self._close()
+
+    def _decode(self, data: memoryview) -> Any:
+        return Decoder(data, self._resolve).read()
 
     def _fill(self, filled: int, wanted: int) -> int:
         while filled < wanted:
@@ -164,12 +167,11 @@ def _builtin_name(error: Exception) -> str:
 
 
 def _rebuild(name: str = "", text: str = "", *_: str) -> Exception:
-    kind: Callable[[str], Exception] = RuntimeError
     named = getattr(builtins, name, None)
-    if isinstance(named, type) and issubclass(named, Exception):
-        # StopIteration would end a loop of the judge's early, and in silence.
-        if not issubclass(named, (StopIteration, StopAsyncIteration)):
-            kind = named
+    is_exception = isinstance(named, type) and issubclass(named, Exception)
+    # StopIteration would end a loop of the judge's early, and in silence.
+    kind: Any = named if is_exception and not name.startswith("Stop") else RuntimeError
+    error: Exception
     try:
         error = kind(text)
     except TypeError:  # a few types take more than a message

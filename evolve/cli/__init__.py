@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(tasks.init, tasks.tasks, tasks.score, running.start, running.resume),
+    *(tasks.init, tasks.tasks, tasks.score, tasks.tune, running.start, running.resume),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
     *(inspecting.diff, inspecting.lineage, inspecting.export),
 ):

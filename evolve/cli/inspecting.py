@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -193,17 +194,22 @@ def export(
     with open_store(database) as store:
         seed, program = map(store.run(run).program, ("seed", name))
     files = {f"{name}.patch": seed.source.diff(program.source)} if patch else program.source.files
+    paths = write_files(folder, files, force=force)
+    if as_json:
+        say_json({"id": program.id, "files": paths})
+    else:
+        say("\n".join(paths))
+
+
+def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> list[str]:
     contents = {folder / path: text.encode() for path, text in files.items()}
     for path, content in contents.items():
         if not force and path.exists() and path.read_bytes() != content:
-            raise UsageError(f"{path} exists and differs. Choose another folder, or pass --force.")
+            raise UsageError(f"{path} exists and differs. Choose another folder, or remove it.")
     for path, content in contents.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-    if as_json:
-        say_json({"id": program.id, "files": [str(path) for path in contents]})
-    else:
-        say("\n".join(map(str, contents)))
+    return [str(path) for path in contents]
 
 
 def _say_programs(programs: list[dict[str, Any]], as_json: bool) -> None:

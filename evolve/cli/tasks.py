@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from evolve.cli import options
+from evolve.cli.inspecting import write_files
 from evolve.cli.interrupt import run_until_interrupted
-from evolve.cli.terminal import metrics_text, say, say_json, say_table, tell
+from evolve.cli.terminal import metrics_text, say, say_code, say_json, say_table, tell
 from evolve.task import Task, bundled_tasks, copy_task, find_task
 
 
@@ -69,3 +70,39 @@ def score(
         if result.feedback:
             say(result.feedback)
     raise Exit(0 if result.ok else 1)
+
+
+def tune(
+    task_name: options.TaskName = ".",
+    program: Annotated[Path | None, Argument(help="Default: the task's seed.")] = None,
+    method: Annotated[
+        str, Option(help="cma-es, nes, cem, de, es, openai-es, and more.")
+    ] = "cma-es",
+    evaluations: Annotated[int, Option(min=1, help="The most to make.")] = 1000,
+    output: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the tuned files here.")
+    ] = None,
+    workers: options.Workers = None,
+    sandbox: options.Sandbox = None,
+    seed: options.Seed = None,
+    assignments: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Optimise a program's constants, with no model."""
+    from evolve.tuning import tune_constants
+
+    flags = {"sandbox.kind": sandbox, "seed": seed, "workers": workers}
+    task = Task.load(task_name, options.settings_from(assignments, flags))
+    source = task.candidate(program) if program else task.seed
+    tuned = run_until_interrupted(
+        tune_constants(task, source, method=method, evaluations=evaluations)
+    )
+    if as_json:
+        results = {"before": tuned.before.data(), "after": tuned.after.data()}
+        say_json({**results, "evaluations": tuned.evaluations, "files": tuned.source.files})
+    else:
+        say_code(source.diff(tuned.source) or "No better constants were found.", "tuned.diff")
+        say(f"\nbefore: {metrics_text(tuned.before.metrics)}")
+        say(f"after:  {metrics_text(tuned.after.metrics)} ({tuned.evaluations} evaluations)")
+    if output:
+        write_files(output, tuned.source.files, force=False)

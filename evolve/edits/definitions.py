@@ -182,11 +182,10 @@ def _with_leftovers(new: Body, old: Body, used: Names) -> Body:
     has_actions = any(map(_is_action, new))
     place = next((at for at, each in enumerate(body) if not each.is_import), len(body))
     for each in old:
-        if successors := [at for at, other in enumerate(body) if other.defines & each.defines]:
-            if any(body[at] in new for at in successors):
-                place = max(place, successors[-1] + 1)
-                continue
-        if each.defines & used or (_is_action(each) and not has_actions):
+        successors = [at for at, s in enumerate(body) if s in new and s.defines & each.defines]
+        if successors:
+            place = max(place, successors[-1] + 1)
+        elif each.defines & used or (_is_action(each) and not has_actions):
             body.insert(place, each)
             place += 1
     return body

@@ -13,6 +13,10 @@ from evolve.source import Source
 from evolve.store import Journal
 
 
+_GAIN_OF_NO_EFFECT = 0.1
+_NO_EFFECT = "the change was too slight, and the score stayed exactly the same"
+
+
 class Stateful(Protocol):
     def state(self) -> Any: ...
     def restore(self, state: Any) -> None: ...
@@ -77,9 +81,8 @@ class Ledger:
         result = child.result
         gain = self._gain(child, complete)
         if sample:
-            sample = replace(
-                sample, outcome=result.status, error="" if result.ok else result.feedback
-            )
+            error = _NO_EFFECT * (gain == _GAIN_OF_NO_EFFECT) if result.ok else result.feedback
+            sample = replace(sample, outcome=result.status, error=error)
         self.journal.settle(child, sample)
         if result.ok:
             self._record(self.population.add(child) if complete else [])
@@ -104,7 +107,7 @@ class Ledger:
         if complete and fitness(child.metrics) > fitness(parent.metrics):
             return 0.5
         # A valid program that behaves differently is at least material for later ones.
-        return 0.1 if child.results[0].metrics == parent.results[0].metrics else 0.2
+        return _GAIN_OF_NO_EFFECT if child.results[0].metrics == parent.results[0].metrics else 0.2
 
     def _record(self, arrivals: list[Arrival]) -> None:
         for arrival in arrivals:

@@ -1,25 +1,193 @@
+"""Decides when local search runs, on which program, and with which operator."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from evolve.config import Config
+from evolve.engine.examiner import Examiner
+from evolve.engine.ledger import Ledger
+from evolve.engine.share import Share
+from evolve.evaluation import Job, evaluation_seed
+from evolve.evaluation.trials import Trials
+from evolve.operators.bandit import Bandit
+from evolve.operators.local import Assignment, LocalOperator
+from evolve.program import SEED_ID, Objectives, Program, Result
+from evolve.sample import Sample
+from evolve.source import Source
+
+_TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
+_ASSIGNMENT_SECONDS = 6
+_FEWEST_TRIALS, _MOST_TRIALS = 8, 40
+_IDEAS_SHARE = 0.3
+_SIMPLIFY_SHARE = 0.15
+_SIMPLIFY = "simplify"
+_DONORS = 100
+_MOST_IDLE_ASSIGNMENTS = 200
 
 
-@dataclass
+@dataclass(frozen=True)
 class Finding:
-    pass
+    operator: str
+    parent: Program
+    island: int
+    source: Source | None
+    cost: float
 
 
 class LocalSearch:
-    is_exhausted = True
+    def __init__(
+        self,
+        config: Config,
+        operators: Mapping[str, LocalOperator],
+        ledger: Ledger,
+        examiner: Examiner,
+        share: Share,
+    ) -> None:
+        self._config, self._operators = config, operators
+        self._ledger, self._examiner, self._share = ledger, examiner, share
+        self._bandit = Bandit()
+        self._turn = 0
+        self._ideas: list[int] = []
+        self._simplified = [SEED_ID]
+        self._costs = dict.fromkeys(operators, 0.0)
+        self._idle_assignments = 0
+        newest = ledger.journal.totals.programs
+        recent = ledger.journal.run.programs(range(max(SEED_ID, newest - _DONORS), newest + 1))
+        self._donors = deque((program.source for program in recent), _DONORS)
+        self._trials = self._fresh_trials()
 
-    def __init__(self, *a, **k):
-        pass
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether it has nothing to work on, or has long tried nothing new."""
+        return not self._operators or self._idle_assignments >= _MOST_IDLE_ASSIGNMENTS
 
-    def next(self, running):
-        return None
+    def next(self, searching: int, examining: int) -> Coroutine[Any, Any, Finding] | None:
+        """An assignment, if a worker is idle and local search has not had more than its share."""
+        if self.is_exhausted or not self._share.allows(searching, examining):
+            return None
+        self._turn += 1
+        rng = Random(f"{self._config.seed} local {self._turn}")
+        if len(self._trials.results) >= _TRIALS_ON_A_SEED:
+            self._trials = self._fresh_trials()
+        if choice := self._choose(rng):
+            return self._search(*choice, rng, self._trials, list(self._donors))
+        self._idle_assignments += 1
+        return self.next(searching, examining)
 
-    def observe(self, child, gain):
-        pass
+    def finished(self, finding: Finding) -> None:
+        self._share.local_spent(finding.cost)
+        self._costs[finding.operator] += finding.cost
+        self._bandit.learn(finding.operator, 0.0, finding.cost)
 
-    def state(self):
-        return None
+    def observe(self, child: Program | None, sample: Sample | None, gain: float) -> None:
+        """Learn from any child, the model's too."""
+        if sample:
+            self._share.model_made(sample, gain)
+        if not child:
+            return
+        self._donors.append(child.source)
+        self._idle_assignments = 0
+        island = self._ledger.population.islands[child.island]
+        if not sample and island.elites()[0] is child and gain >= 0.5:
+            self._share.local_gained(gain)
+            self._bandit.learn(child.operator, gain, 0.0)
+        if child.operator == _SIMPLIFY:
+            self._simplified = [*self._simplified[-20:], child.id]
+        if child.result.ok and child not in island.elites() and self._is_promising(child, sample):
+            self._ideas = [*self._ideas[-7:], child.id]
 
-    def restore(self, s):
-        pass
+    def state(self) -> Any:
+        learned = [self._bandit.state(), self._share.state(), self._costs]
+        return [*learned, self._turn, self._ideas, self._simplified]
+
+    def restore(self, state: Any) -> None:
+        bandit, share, costs, self._turn, self._ideas, self._simplified = state
+        self._bandit.restore(bandit)
+        self._share.restore(share)
+        self._costs.update(costs)
+        self._trials = self._fresh_trials()
+
+    def _is_promising(self, child: Program, sample: Sample | None) -> bool:
+        """A model's idea that behaves in a new way, or one that local search is still improving."""
+        parent = self._ledger.lookup(child.parents[0])
+        if sample or not parent.result.ok:
+            return child.results[0].metrics != parent.results[0].metrics
+        fitness = Objectives(self._config.objectives).fitness
+        was_idea = parent not in self._ledger.population.islands[child.island].elites()
+        return was_idea and fitness(child.results[0].metrics) > fitness(parent.results[0].metrics)
+
+    def _choose(self, rng: Random) -> tuple[str, Program, int] | None:
+        population = self._ledger.population
+        selection = population.select(rng.getrandbits(30), rng)
+        leaders = [population.best, population.islands[selection.island].elites()[0]]
+        untidy = [leader for leader in leaders if leader.id not in self._simplified]
+        simplify = self._operators.get(_SIMPLIFY)
+        if (
+            simplify
+            and untidy
+            and self._costs[_SIMPLIFY] <= _SIMPLIFY_SHARE * sum(self._costs.values())
+        ):
+            self._simplified = [*self._simplified[-20:], untidy[0].id]
+            if simplify.applies(untidy[0].source):
+                return _SIMPLIFY, untidy[0], untidy[0].island
+
+        parent, island = selection.parent, selection.island
+        if self._ideas and rng.random() < _IDEAS_SHARE:
+            parent = self._ledger.lookup(self._ideas.pop())
+            island = parent.island
+        draws = {
+            name: self._bandit.draw(name, rng)
+            for name, operator in self._operators.items()
+            if name != _SIMPLIFY and operator.applies(parent.source)
+        }
+        return (max(draws, key=draws.__getitem__), parent, island) if draws else None
+
+    async def _search(
+        self,
+        name: str,
+        parent: Program,
+        island: int,
+        rng: Random,
+        trials: Trials,
+        donors: list[Source],
+    ) -> Finding:
+        lab = _RecordingLab(trials, self._examiner, parent)
+        count = _FEWEST_TRIALS
+        if self._share.timed:
+            affordable = round(_ASSIGNMENT_SECONDS / max(parent.result.seconds, 1e-3))
+            count = min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
+        start = time.monotonic()
+        source = await self._operators[name].vary(
+            Assignment(parent.source, lab, rng, count, donors)
+        )
+        self._idle_assignments = 0 if lab.evaluations else self._idle_assignments + 1
+        cost = time.monotonic() - start if self._share.timed else lab.evaluations / 10
+        return Finding(name, parent, island, source, cost)
+
+    def _fresh_trials(self) -> Trials:
+        seed = evaluation_seed(self._config.seed, "trial", self._turn)
+        return Trials(Objectives(self._config.objectives), seed)
+
+
+class _RecordingLab:
+    """Runs one trial at a time, so that an assignment takes one worker."""
+
+    def __init__(self, trials: Trials, examiner: Examiner, parent: Program) -> None:
+        self._trials, self._examiner, self._parent = trials, examiner, parent
+        self._turn = asyncio.Lock()
+        self.evaluations = 0
+
+    async def fitness(self, source: Source, *, guess: bool = False) -> float:
+        async with self._turn:
+            return await self._trials.fitness(source, self._evaluate, guess=guess)
+
+    async def _evaluate(self, job: Job) -> Result:
+        self.evaluations += 1
+        return await self._examiner.evaluate(job, self._parent, "trial")

@@ -95,7 +95,7 @@ class Engine:
             self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
 
     def _start_local_search(self) -> None:
-        while search := self._local_search.next(running=self._jobs.count("search", "exam")):
+        while search := self._local_search.next(*map(self._jobs.count, ("search", "exam"))):
             self._jobs.start("search", search, then=self._adopt)
 
     def _receive(self, delivery: Delivery) -> None:
@@ -123,16 +123,16 @@ class Engine:
         best = self._ledger.population.best
         complete = len(child.results) == self._examiner.repeats
         sample, gain = self._ledger.settle(child, sample, complete=complete)
-        if sample:
-            self._learn(sample, child, gain)
-        self._local_search.observe(child, gain)
+        self._learn(sample, child, gain)
         if self._ledger.population.best is not best:
             self._fruitless.clear()
         self._ledger.commit()
 
-    def _learn(self, sample: Sample, child: Program | None, gain: float) -> None:
-        self._sampler.learn(sample, child, gain)
-        self._fruitless = [] if sample.outcome == "ok" else [*self._fruitless, sample]
+    def _learn(self, sample: Sample | None, child: Program | None, gain: float) -> None:
+        self._local_search.observe(child, sample, gain)
+        if sample:
+            self._sampler.learn(sample, child, gain)
+            self._fruitless = [] if sample.outcome == "ok" else [*self._fruitless, sample]
 
     def _is_exhausted(self) -> bool:
         is_idle = not self._jobs.count("sample", "exam", "search")

@@ -9,12 +9,12 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.worker import Worker, WorkerLost
-from evolve.program import Result
+from evolve.program import Behaviour, Result
 from evolve.source import Source
 from evolve.task import Task
 
@@ -26,6 +26,13 @@ class Unavailable(EvolveError):
     """The evaluator or the sandbox cannot work for now. That is no fault of the candidate's."""
 
 
+class Probe(NamedTuple):
+    """Note the behaviour in this many calls, and end there if one of its checksums is known."""
+
+    calls: int
+    known: list[int]
+
+
 @dataclass(frozen=True)
 class Job:
     source: Source
@@ -35,6 +42,7 @@ class Job:
     """Note what the program's functions take and return."""
     background: bool = False
     """Give way at once to any job that is not."""
+    probe: Probe | None = None
 
 
 class Pool(Protocol):
@@ -88,6 +96,7 @@ class LocalPool:
             verdict["seconds"],
             verdict["output"],
             verdict.get("calls", {}),
+            Behaviour(**verdict["behaviour"]) if "behaviour" in verdict else None,
         )
         return self._task.objectives.check(result)
 
@@ -195,6 +204,7 @@ def _message(job: Job) -> dict[str, Any]:
         "entry": job.source.entry,
         "seed": job.seed,
         "trace": job.trace,
+        "probe": job.probe,
         "preload": libraries_imported_by(job.source.files.values()),
     }
 

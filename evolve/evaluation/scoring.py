@@ -12,7 +12,7 @@ from evolve.task import Task
 
 
 async def score(task: Task, source: Source, *, held_out: bool = False) -> Result:
-    async with LocalPool(task, size=1, hidden=[Path(".evolve").resolve()]) as pool:
+    async with solitary_pool(task) as pool:
         if held_out and "held_out" not in pool.fixtures:
             raise UsageError(f"{task.name} has no held-out score. Add `def held_out(program):`.")
         first = Job(source, evaluation_seed(task.config.seed, "score", 0))
@@ -22,3 +22,8 @@ async def score(task: Task, source: Source, *, held_out: bool = False) -> Result
 
 def held_out_job(task: Task, source: Source) -> Job:
     return Job(source, evaluation_seed(task.config.seed, "held_out", 0), "held_out")
+
+
+def solitary_pool(task: Task) -> LocalPool:
+    """A pool for work outside any run."""
+    return LocalPool(task, hidden=[Path(".evolve").resolve()])

@@ -5,10 +5,7 @@ from pathlib import Path
 
 from evolve import config
 from evolve.errors import UsageError
-from evolve.models.model import Model
-
-EMBEDDED = "embedded"
-"""Stands in the place of a URL for a model that runs in this process."""
+from evolve.models.model import EMBEDDED, Model
 
 
 async def connect(settings: config.Model) -> Model:

@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+from evolve.models.model import LOOPBACK
+
 _SILENCE_SECONDS = 600  # a long prompt on a CPU takes minutes before the first token
 
 
@@ -37,7 +38,7 @@ class Connection:
     def __init__(self, url: str, key_env: str | None) -> None:
         self.url = url
         self._key = os.environ.get(key_env, "").strip() if key_env else ""
-        is_local = urlsplit(url).hostname in _LOOPBACK
+        is_local = urlsplit(url).hostname in LOOPBACK
         # The client would take these from the environment too.
         names = [
             line.partition(":")[0] for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n")

@@ -6,6 +6,10 @@ from typing import Literal, Protocol
 
 from evolve import config
 
+EMBEDDED = "embedded"
+"""Stands in the place of a URL for a model that runs in this process."""
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
 Finish = Literal["stop", "length", "loop", "thinking", "prompt_cut"]
 Thinking = Literal["never", "on_request", "always"]
 

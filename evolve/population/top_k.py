@@ -18,12 +18,12 @@ class TopK:
         rank = self._objectives.rank
         if twins := self._twins(program):
             return rank(program) > rank(twins[0])
-        return rank(program) > rank(self._elites[-1])
+        return len(self._elites) < self._size or rank(program) > rank(self._elites[-1])
 
     def add(self, program: Program) -> None:
         # Of programs with equal scores, the first-ranked stays, and the newest so that the search
         # can drift across a plateau. More of them would crowd out every other idea.
-        dropped = self._twins(program)[1:]
+        dropped = self._twins(program)[0 if self.wants(program) else 1 :]
         kept = [each for each in self._elites if each not in dropped]
         self._elites = sorted([*kept, program], key=self._objectives.rank, reverse=True)
         del self._elites[self._size :]
@@ -31,7 +31,7 @@ class TopK:
     def select(self, rng: Random) -> Selection:
         weights = [1 / place for place in range(1, len(self._elites) + 1)]
         (parent,) = rng.choices(self._elites, weights)
-        return Selection(parent, [each for each in self._elites if each is not parent])
+        return Selection(parent, [each for each in self._elites if each not in self._twins(parent)])
 
     def elites(self) -> Sequence[Program]:
         return self._elites

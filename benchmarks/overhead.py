@@ -1,0 +1,103 @@
+"""The tool's own cost, with an instant scripted model and a trivial evaluator.
+
+python -m benchmarks.overhead --sandbox native
+"""
+
+import argparse
+import json
+import multiprocessing
+import runpy
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from evolve.task import find_task
+from tests.scripted import Says, ScriptedServer, counting
+
+PROGRAM = "import numpy\n# EVOLVE-BLOCK-START\ndef value():\n    return 1\n# EVOLVE-BLOCK-END\n"
+TRIVIAL = "def evaluate(program):\n    return program.value()\n"
+SLEEPING = "import time\ndef evaluate(program):\n    time.sleep(0.25)\n    return program.value()\n"
+CALLING = """
+import time
+
+def evaluate(program):
+    add = program.add
+    start = time.perf_counter()
+    for number in range(20_000):
+        add(number, 0.5)
+    return (time.perf_counter() - start) / 20_000 * 1e6
+"""
+
+
+def serve(urls):
+    urls.put(ScriptedServer(lambda number, _: Says(counting(number), piece=100)).url)
+    time.sleep(3600)
+
+
+def evolve(folder, sandbox, *arguments):
+    command = [sys.executable, "-m", "evolve", *map(str, arguments), "--sandbox", sandbox, "--json"]
+    return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+
+
+def write_task(folder, program, evaluator):
+    (folder / "program.py").write_text(program)
+    (folder / "evaluator.py").write_text(evaluator)
+
+
+def search(folder, sandbox, url, samples, *arguments):
+    flags = ["--url", url, "--samples", samples, "--set", "local_search.enabled=false"]
+    status = evolve(folder, sandbox, "start", *flags, *arguments)
+    assert status["outcomes"] == {"ok": samples}, status["outcomes"]
+    return status["seconds"]
+
+
+def throughput(folder, sandbox, url):
+    write_task(folder, PROGRAM, TRIVIAL)
+    start = time.perf_counter()
+    search(folder, sandbox, url, 3000)
+    rate = 3000 / (time.perf_counter() - start)
+    megabytes = sum(path.stat().st_size for path in folder.glob(".evolve/*.db*")) / 1e6
+    return (
+        f"{rate:.0f} candidates a second over 3,000, start-up included; {megabytes:.1f} MB stored"
+    )
+
+
+def call_cost(folder, sandbox, _):
+    write_task(folder, "def add(a, b):\n    return a + b\n", CALLING)
+    times = [evolve(folder, sandbox, "score")["metrics"]["score"] for _ in range(3)]
+    return f"{statistics.median(times):.0f} µs for a call with two numbers"
+
+
+def item_cost(folder, sandbox, _):
+    task = find_task("bin_packing")
+    held_out = runpy.run_path(task / "evaluator.py")["held_out"]
+    start = time.perf_counter()
+    held_out(SimpleNamespace(**runpy.run_path(task / "program.py")))
+    direct = time.perf_counter() - start
+    runs = [evolve(folder, sandbox, "score", "bin_packing", "--held-out") for _ in range(3)]
+    added = statistics.median(run["seconds"] for run in runs) - direct
+    return f"{added / 25_000 * 1e6:.0f} µs added to each item of bin_packing"
+
+
+def scaling(folder, sandbox, url):
+    write_task(folder, PROGRAM, SLEEPING)
+    one, eight = (search(folder, sandbox, url, 160, "--workers", n) for n in (1, 8))
+    return f"8 workers are {one / eight:.1f} times as fast as 1, on 160 evaluations of 0.25 s"
+
+
+if __name__ == "__main__":
+    measures = {each.__name__: each for each in (throughput, call_cost, item_cost, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sandbox", default="native")
+    parser.add_argument("--only", nargs="+", choices=measures, default=measures)
+    options = parser.parse_args()
+    urls = multiprocessing.Queue()
+    multiprocessing.Process(target=serve, args=(urls,), daemon=True).start()
+    url = urls.get()
+    for name in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"{options.sandbox}: {measures[name](Path(folder), options.sandbox, url)}")

@@ -1,0 +1,92 @@
+"""Removes what does not earn its place."""
+
+import ast
+import textwrap
+from collections.abc import Iterator
+
+from evolve.edits.python import parses, undefined_names
+from evolve.operators.local import Assignment
+from evolve.operators.local.constants import is_pinned
+from evolve.operators.local.trees import Place, is_number, places, size
+from evolve.source import Source
+
+
+class Simplify:
+    def applies(self, parent: Source) -> bool:
+        return bool(places(parent))
+
+    async def vary(self, assignment: Assignment) -> Source | None:
+        """Make each cut, the largest first, that leaves the score no worse."""
+        lab, best = assignment.lab, assignment.parent
+        fitness = await lab.fitness(best)
+        refused: set[tuple[str, int]] = set()
+        for _ in range(2 * assignment.trials):
+            untried = (each for each in reductions(best) if each[0] not in refused)
+            cut, child = next(untried, (None, None))
+            if cut is None or child is None:
+                break
+            if (value := await lab.fitness(child, guess=True)) >= fitness:
+                best, fitness = child, value
+            else:
+                refused.add(cut)
+        return None if best is assignment.parent else best
+
+
+def reductions(source: Source) -> Iterator[tuple[tuple[str, int], Source]]:
+    """Shorter programs, each with a name for the cut that makes it."""
+    for place in sorted(places(source), key=lambda each: -size(each.node)):
+        path = source.blocks[place.block].path
+        for number, child in enumerate([] if is_pinned(place) else _cuts(place)):
+            if child.size < source.size and _is_sound(child.text(path), source.text(path)):
+                yield (place.text, number), child
+
+
+def operands(node: ast.expr) -> list[ast.expr]:
+    """The parts that could stand in an expression's place."""
+    if isinstance(node, ast.Call):
+        return [each for each in node.args if not isinstance(each, ast.Starred)]
+    if isinstance(node, (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.IfExp)):
+        return [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
+    return []
+
+
+def _cuts(place: Place) -> Iterator[Source]:
+    node = place.node
+    if isinstance(node, ast.expr):
+        if (value := _folded(node)) is not None:
+            yield place.replaced(ast.parse(repr(value), mode="eval").body)
+        yield from map(place.replaced, operands(node))
+        return
+    body = place.source.blocks[place.block].body
+    start, end = body.rfind("\n", 0, place.start) + 1, body.find("\n", place.end) + 1 or len(body)
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    # Nothing shows whether a top-level name is used elsewhere, or an assertion needed.
+    is_public = isinstance(place.ancestors[-1], (ast.Module, ast.ClassDef))
+    if (
+        body[start : place.start].strip()
+        or is_docstring
+        or isinstance(node, (ast.Assert, ast.Raise))
+    ):
+        return
+    if not is_public or isinstance(node, (ast.Import, ast.ImportFrom)):
+        yield place.rewritten("", start, end)
+    for branch in (node.body, node.orelse) if isinstance(node, ast.If) else ():
+        if branch:
+            code = "".join(ast.unparse(each) + "\n" for each in branch)
+            yield place.rewritten(textwrap.indent(code, body[start : place.start]), start, end)
+
+
+def _folded(node: ast.expr) -> float | None:
+    """The value of arithmetic on two numbers."""
+    if isinstance(node, ast.BinOp) and is_number(node.left) and is_number(node.right):
+        a, b = ast.literal_eval(node.left), ast.literal_eval(node.right)
+        values: dict[type, float] = {ast.Add: a + b, ast.Sub: a - b, ast.Mult: a * b}
+        return values.get(type(node.op))
+    return None
+
+
+def _is_sound(child: str, parent: str) -> bool:
+    try:
+        return parses(child) and undefined_names(child) <= undefined_names(parent)
+    except SyntaxError:
+        return False
