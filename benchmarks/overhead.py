@@ -60,7 +60,7 @@ def throughput(folder, sandbox, url):
     start = time.perf_counter()
     search(folder, sandbox, url, 3000)
     rate = 3000 / (time.perf_counter() - start)
-    megabytes = sum(path.stat().st_size for path in folder.glob(".evolve/*.db*")) / 1e6
+    megabytes = sum(path.stat().st_size for path in folder.glob(".evolve/*.db")) / 1e6
     return (
         f"{rate:.0f} candidates a second over 3,000, start-up included; {megabytes:.1f} MB stored"
     )

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from packaging.requirements import InvalidRequirement, Requirement
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from evolve.errors import UsageError, suggest
 
@@ -16,6 +17,14 @@ Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0)]
 Settings = Mapping[str, Any]
 """Values by dotted key, such as `{"budget.samples": 200}`."""
+
+
+def _requirement(line: str) -> str:
+    try:
+        Requirement(line)
+    except InvalidRequirement:
+        raise ValueError('that is no requirement, such as "scipy" or "scipy>=1.14"') from None
+    return line
 
 
 class Section(BaseModel):
@@ -34,7 +43,9 @@ class Limits(Section):
 
 class Sandbox(Section):
     kind: SandboxKind = Field("auto", description="`auto`, `docker`, `native` or `none`.")
-    requirements: list[str] = Field([], description="Packages to install beside numpy.")
+    requirements: list[Annotated[str, AfterValidator(_requirement)]] = Field(
+        [], description="Packages to install beside numpy."
+    )
 
 
 class Budget(Section):

@@ -29,6 +29,12 @@ def marker_in(line: str) -> str | None:
     return match[1].upper() if match else None
 
 
+def _without_marker(line: str) -> str:
+    while not marker_in(line) and (misplaced := _MISPLACED_MARKER.search(line)):
+        line = line[: misplaced.start()].rstrip() + "\n"
+    return "" if marker_in(line) else line
+
+
 def tabs_to_spaces(text: str) -> str:
     return re.sub(r"(?m)^\t+", lambda tabs: "    " * len(tabs[0]), text)
 
@@ -114,7 +120,7 @@ class Source:
         files = dict(self.files)
         for index in sorted(bodies, reverse=True):
             block = self.blocks[index]
-            body = "".join(line for line in lines_of(bodies[index]) if not marker_in(line))
+            body = "".join(map(_without_marker, lines_of(_LINE_END.sub("\n", bodies[index]))))
             if body != block.body:
                 body += "\n" if body and not body.endswith("\n") else ""
                 text = files[block.path]

@@ -6,7 +6,6 @@ import builtins
 import os
 import struct
 import threading
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .codec import Decoder, Encoder

@@ -60,7 +60,7 @@ def _related_rows(source: Source, text: str, inside: set[int]) -> set[int]:
             if len(rows) <= _SHORT_STATEMENT:
                 shown.update(rows)
             else:
-                shown.update(_heads(each.node), _around(inside) & set(rows), rows[:1])
+                shown.update(_heads(each.node), _around(inside & set(rows)), rows[:1])
     return shown
 
 

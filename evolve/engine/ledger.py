@@ -12,7 +12,6 @@ from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import Journal
 
-
 _GAIN_OF_NO_EFFECT = 0.1
 _NO_EFFECT = "the change was too slight, and the score stayed exactly the same"
 

@@ -16,7 +16,7 @@ from evolve.sample import Sample, Style
 # Talk costs tokens for certain, so it has to earn its turns.
 _OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.4, "think": 0.05}
 _THINKING_STARTS_AFTER = 10  # samples; one such reply costs as much as all of these
-_WORTH_A_SLOT = 0.3  # of the best model's draw; a lesser model would waste the budget of samples
+_WORTH_A_SLOT = 0.4  # of the best model's draw; a lesser model would waste the budget of samples
 _MOST_STRETCH = 8.0
 _COLDEST, _FIRST_TEMPERATURE, _HOTTEST = 0.4, 0.7, 1.3
 
@@ -27,7 +27,6 @@ class Arm:
     name: str
     operator: ModelOperator
     style: Style
-    promise: float
 
 
 class Ensemble:
@@ -43,7 +42,11 @@ class Ensemble:
         self.models, self._operators, self._styles = models, operators, styles
         self._priced = all(m.settings.input_price or m.settings.output_price for m in models)
         self._timed = timed
-        self._by_operator, self._by_style = Bandit(), Bandit()
+        self._bandits = self._by_model, self._by_operator, self._by_style = (
+            Bandit(),
+            Bandit(),
+            Bandit(),
+        )
         self._stretch: dict[str, float] = {}
         self._temperature: dict[str, float] = {}
         self._samples = 0
@@ -57,25 +60,20 @@ class Ensemble:
         has_twin = sum(other.name == model.name for other in self.models) > 1
         return f"{model.name}@{model.settings.url}" if has_twin else model.name
 
-    def ranked(self, rng: Random) -> list[Arm]:
-        """Every choice, in the order of one draw from the bandits."""
-        arms = []
-        for model in self.models:
-            label, styles = self.label(model), self._ranked_styles(model, rng)
-            for name, operator in self._operators.items():
-                promise = self._by_operator.draw(f"{label} {name}", rng)
-                arms += [Arm(model, name, operator, style, promise) for style in styles]
-        return sorted(arms, key=lambda arm: -arm.promise)
+    def ranked(self, model: Model, rng: Random) -> list[Arm]:
+        """What a model can be asked for, in the order of one draw from the bandits."""
+        label, styles = self.label(model), self._ranked_styles(model, rng)
+        names = sorted(self._operators, key=lambda n: -self._by_operator.draw(f"{label} {n}", rng))
+        return [
+            Arm(model, name, self._operators[name], style) for name in names for style in styles
+        ]
 
-    def worth_asking(self, rng: Random) -> list[Arm]:
+    def worth_asking(self, rng: Random) -> Model | None:
+        """The most promising model with a free slot, unless a busy one promises far more."""
+        draws = {model: self._by_model.draw(self.label(model), rng) for model in self.models}
         free = [model for model in self.models if self._busy[model.settings.url] < model.slots]
-        arms = self.ranked(rng) if free else []
-        available = [arm for arm in arms if arm.model in free]
-        return (
-            available
-            if available and available[0].promise >= _WORTH_A_SLOT * arms[0].promise
-            else []
-        )
+        model = max(free, key=draws.__getitem__, default=None)
+        return model if model and draws[model] >= _WORTH_A_SLOT * max(draws.values()) else None
 
     def occupy(self, model: Model) -> None:
         self._busy[model.settings.url] += 1
@@ -86,6 +84,7 @@ class Ensemble:
     def learn(self, sample: Sample, gain: float) -> None:
         tokens = sample.reply_tokens + sample.prompt_tokens / 4
         cost = sample.dollars if self._priced else sample.seconds if self._timed else tokens
+        self._by_model.learn(sample.model, gain, cost)
         self._by_operator.learn(f"{sample.model} {sample.operator}", gain, cost)
         self._by_style.learn(f"{sample.model} {sample.style}", gain, cost)
         self._samples += 1
@@ -108,13 +107,13 @@ class Ensemble:
         self._stretch[self.label(model)] = min(max(stretch, 1.0), _MOST_STRETCH)
 
     def state(self) -> Any:
-        bandits = [self._by_operator.state(), self._by_style.state()]
-        return [*bandits, self._stretch, self._temperature, self._samples]
+        bandits = [bandit.state() for bandit in self._bandits]
+        return [bandits, self._stretch, self._temperature, self._samples]
 
     def restore(self, state: Any) -> None:
-        by_operator, by_style, self._stretch, self._temperature, self._samples = state
-        self._by_operator.restore(by_operator)
-        self._by_style.restore(by_style)
+        bandits, self._stretch, self._temperature, self._samples = state
+        for bandit, learned in zip(self._bandits, bandits, strict=True):
+            bandit.restore(learned)
 
     def _ranked_styles(self, model: Model, rng: Random) -> list[Style]:
         styles = list(self._styles)

@@ -56,6 +56,7 @@ class Sampler:
         self._seed, self._lookup = seed, lookup
         self._prompts = Prompts(task, seed.result.calls)
         self._needed = interface(task.seed, task.files[EVALUATOR].decode(errors="replace"))
+        self._objectives = task.objectives
         self._elites_shown = task.config.prompt.elites
         self._failures: list[Program] = []
 
@@ -66,10 +67,10 @@ class Sampler:
 
     def order(self, selection: Selection, rng: Random) -> Order | None:
         """The next request, or None if no model that is worth asking has a free slot."""
-        arms = self.ensemble.worth_asking(rng)
-        if not arms:
+        model = self.ensemble.worth_asking(rng)
+        if not model:
             return None
-        order = self._first_that_fits(arms, selection, rng)
+        order = self._first_that_fits(model, selection, rng)
         if order.material.parents[0] in self._failures:
             self._failures.remove(order.material.parents[0])
         self.ensemble.occupy(order.arm.model)
@@ -116,21 +117,25 @@ class Sampler:
         if child and not child.result.ok and self._lookup(child.parents[0]).result.ok:
             self._failures = [*self._failures[-3:], child]
 
-    def _first_that_fits(self, arms: Sequence[Arm], selection: Selection, rng: Random) -> Order:
+    def _first_that_fits(self, model: Model, selection: Selection, rng: Random) -> Order:
+        arms = self.ensemble.ranked(model, rng)
+        rank = self._objectives.rank
         advice = [(each.template, each.advise()) for each in self.guidance.values()]
         for parent in (selection.parent, *selection.elites, self._seed):
-            others = [elite for elite in selection.elites if elite is not parent]
+            # What scores below the seed teaches too little to be worth its tokens.
+            others = [
+                e for e in selection.elites if e is not parent and rank(e) >= rank(self._seed)
+            ]
             for arm in arms:
                 if parents := arm.operator.parents(Selection(parent, others), self._failures):
                     material = replace(self._material(arm, parents, others, rng), advice=advice)
                     island = selection.island if parents[0].result.ok else parents[0].island
                     if order := self._fit(arm, material, island):
                         return order
-        raise self._too_long(arms[0].model, self._seed)
+        raise self._too_long(model, self._seed)
 
     def _from_seed(self, model: Model, island: int) -> Order:
-        arms = [arm for arm in self.ensemble.ranked(Random(0)) if arm.model is model]
-        return self._first_that_fits(arms, Selection(self._seed, [], island), Random(0))
+        return self._first_that_fits(model, Selection(self._seed, [], island), Random(0))
 
     def _material(
         self, arm: Arm, parents: Sequence[Program], elites: Sequence[Program], rng: Random

@@ -15,7 +15,7 @@ from evolve.source import Source
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NOTE = re.compile(rf"(?:#|//|/\*).*\btune:\s*(?:off\b|({_NUMBER})\s*\.\.\s*({_NUMBER}))", re.I)
-_C_NUMBER = re.compile(r"((?:0|[1-9][\d_]*)?(?:\.[\d_]*)?(?:[eE][-+]?\d+)?)([fFlLuUn]*|_?[fiu]\d+)")
+_C_NUMBER = re.compile(r"((?:0|[1-9](?:_?\d)*)?(?:\.\d*)?(?:[eE][-+]?\d+)?)([fFlLuUn]*|_?[fiu]\d+)")
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,8 @@ def _in_c_like(source: Source) -> Iterator[tuple[Constant, bool]]:
             elif text in ")]" and brackets:
                 brackets.pop()
             elif token["number"] and (number := _C_NUMBER.fullmatch(text)):
+                if text[0] == "." and re.match(r"[\w.)\]]", block.body[token.start() - 1]):
+                    continue  # a field, as in `t.0`, or the end of a range
                 line = block.body[: token.start()].rpartition("\n")[2]
                 is_whole = not re.search(r"[.eE]", number[1]) and "f" not in number[2].lower()
                 in_head = bool(re.match(r"\s*(for|while|case)\s[^({]*$", line)) or line.endswith(

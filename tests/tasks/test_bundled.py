@@ -1,0 +1,82 @@
+import json
+import math
+import runpy
+from fractions import Fraction
+from itertools import combinations
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evolve.task import bundled_tasks, find_task
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+def load(task, name="evaluator.py"):
+    return SimpleNamespace(**runpy.run_path(find_task(task) / name))
+
+
+def sum_radii(circles):
+    return load("circle_packing").evaluate(SimpleNamespace(pack=lambda _: circles))["sum_radii"]
+
+
+def record(name="circle_packing_n26"):
+    return json.loads((DATA / f"{name}.json").read_text())["circles"]
+
+
+@pytest.mark.parametrize("task", bundled_tasks())
+def test_every_seed_scores_in_the_sandbox(cli, task):
+    assert cli.json("score", task, "--sandbox", "native")["status"] == "ok"
+
+
+def test_best_fit_on_the_held_out_instances():
+    result = load("bin_packing").held_out(load("bin_packing", "program.py"))
+    assert result["excess"] == pytest.approx(4.139, abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    "scores", [lambda bins: 0, lambda bins: bins[1:], lambda bins: bins * np.nan]
+)
+def test_bin_packing_needs_a_number_for_each_bin(scores):
+    with pytest.raises(AssertionError):
+        load("bin_packing").evaluate(SimpleNamespace(priority=lambda _, bins: scores(bins)), 0)
+
+
+def test_a_feasible_packing_keeps_its_score():
+    assert sum_radii(record()) == pytest.approx(2.63586275641, abs=1e-11)
+
+
+def test_no_tolerance_makes_a_false_record():
+    swollen = [(x, y, r + 1e-7) for x, y, r in record("circle_packing_n26_nov2025")]
+    assert 2.63597 < sum_radii(swollen) < 2.635983085
+
+
+@pytest.mark.parametrize(
+    "last", [[(0.5, 0.5, math.nan)], [(math.inf, 0.5, 0.1)], [(0.5, 0.5, -1)], [], [(0, 0, 0)] * 2]
+)
+def test_a_malformed_packing_is_invalid(last):
+    with pytest.raises(AssertionError):
+        sum_radii(record()[:25] + last)
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1), st.floats(0, 2)), min_size=2, max_size=8)
+)
+def test_shrunk_circles_fit_exactly_and_never_grow(circles):
+    radii = load("circle_packing").shrink_to_fit(circles)
+    exact = [tuple(map(Fraction, (x, y, r))) for (x, y, _), r in zip(circles, radii, strict=True)]
+    assert all(0 <= new <= old for new, (_, _, old) in zip(radii, circles, strict=True))
+    assert all(r <= min(x, y, 1 - x, 1 - y) for x, y, r in exact)
+    for (x, y, r), (u, v, s) in combinations(exact, 2):
+        assert (x - u) ** 2 + (y - v) ** 2 >= (r + s) ** 2
+
+
+def test_the_trajectory_has_several_local_optima():
+    task = load("trajectory")
+    misses = [math.dist(task.fly(0.9, speed)[:2], task.TARGET) for speed in np.linspace(1, 30, 100)]
+    assert sum(a > b < c for a, b, c in zip(misses, misses[1:], misses[2:], strict=False)) >= 2

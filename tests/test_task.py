@@ -1,0 +1,62 @@
+import pytest
+
+from evolve.config import parse_settings
+from evolve.errors import UsageError
+from evolve.program import Objectives, Result
+from evolve.task import Task
+
+
+def test_two_files_are_a_task(make_task):
+    task = Task.load(make_task())
+    assert (task.config.objectives, task.seed.entry) == ({"score": "max"}, "program.py")
+
+
+def test_a_program_may_be_a_folder(make_task):
+    files = {
+        "program/main.py": "# EVOLVE-BLOCK-START\nx = 1\n# EVOLVE-BLOCK-END\n",
+        "program/a.py": "",
+    }
+    seed = Task.load(make_task(program=None, **files)).seed
+    assert (list(seed.files), seed.entry) == (["a.py", "main.py"], "main.py")
+
+
+def test_settings_override_the_file(make_task):
+    settings = parse_settings(["limits.seconds=5", "description = plain words"])
+    config = Task.load(make_task(toml="\ufeff[limits]\r\nmemory_mb = 9\r\n"), settings).config
+    assert (config.limits.seconds, config.limits.memory_mb, config.description) == (
+        5,
+        9,
+        "plain words",
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"program": None}, "has no program.py"),
+        ({"evaluator": None}, "has no evaluator.py"),
+        ({"program": b"x = '\xe9'"}, "Save it as UTF-8"),
+        ({"program": b"#" * 3 * 2**20}, "more than 2 MB"),
+        ({"toml": "descripton = 'x'"}, "Did you mean description"),
+        ({"toml": "[limits]\nsecond = 1"}, "Did you mean limits.seconds"),
+        ({"toml": "seconds = 1"}, "Did you mean limits.seconds"),
+        ({"toml": "[objectives]\nerror = 'low'"}, "objectives.error is 'low'.*'min' or 'max'"),
+        ({"toml": "[limits]\nseconds = -1"}, "greater than 0"),
+        ({"toml": "[sandbox]\nrequirements = ['--pre']"}, "no requirement"),
+        ({"toml": "x = = 1"}, "not valid TOML.*line 1"),
+    ],
+)
+def test_a_faulty_task_gets_its_cause(make_task, files, message):
+    with pytest.raises(UsageError, match=message):
+        Task.load(make_task(**files))
+
+
+def test_an_unknown_task_gets_the_nearest_name():
+    with pytest.raises(UsageError, match="Did you mean bin_packing"):
+        Task.load("binpacking")
+
+
+@pytest.mark.parametrize("metrics", [{}, {"score": float("nan")}, {"score": float("inf")}])
+def test_a_missing_or_infinite_objective_is_invalid(metrics):
+    result = Objectives({"score": "max"}).check(Result("ok", metrics))
+    assert (result.status, result.metrics) == ("invalid", {})
