@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import unified_diff
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from evolve.errors import UsageError
 
@@ -50,11 +50,12 @@ class Style:
     line_end: str
     tabs: bool
 
-    @classmethod
-    def of(cls, text: str) -> Style:
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(text: str) -> Style:
         line_end = _LINE_END.search(text)
         has_tabs = re.search(r"(?m)^\t", text) is not None
-        return cls(line_end[0] if line_end else "\n", has_tabs)
+        return Style(line_end[0] if line_end else "\n", has_tabs)
 
     def read(self, text: str) -> str:
         return tabs_to_spaces(_LINE_END.sub("\n", text.removeprefix(BOM)))
@@ -80,6 +81,9 @@ class Block:
 @dataclass(frozen=True)
 class Source:
     files: Mapping[str, str]
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.files.values()))
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import random
 import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from .wire import Wire, WireClosed
@@ -17,17 +17,22 @@ from .wire import Wire, WireClosed
 class CandidateWire(Wire):
     def __init__(self, incoming: int, outgoing: int) -> None:
         super().__init__(incoming, outgoing)
-        self._folder = Path.cwd()
+        self._folder = os.getcwd()
         self.share(self._load)
 
     def _load(self, files: dict[str, str], entry: str, seed: int) -> ModuleType:
         for name, text in files.items():
-            path = self._folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+            if "/" in name:
+                os.makedirs(os.path.dirname(name), exist_ok=True)
+            with open(name, "wb", buffering=0) as file:
+                file.write(text.encode())
         seed_libraries(seed)
-        sys.path.insert(0, str(self._folder))
-        return import_file(self._folder, entry)
+        sys.path.insert(0, self._folder)
+        if "/" in entry:  # part of a package, whose imports may be relative
+            return import_module(entry[:-3].removesuffix("/__init__").replace("/", "."))
+        return run_module(
+            compile(files[entry].encode(), f"{self._folder}/{entry}", "exec", dont_inherit=True)
+        )
 
     def attribute(self, owner: Any, name: str) -> Any:
         value = getattr(owner, name)
@@ -37,20 +42,17 @@ class CandidateWire(Wire):
 
     def explain(self, error: Exception) -> str:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.line for frame in frames if frame.filename.startswith(str(self._folder))]
+        lines = [frame.line for frame in frames if frame.filename.startswith(self._folder)]
         message = str(error.args[0]) if isinstance(error, KeyError) and error.args else str(error)
         return f"{message}, at `{lines[-1]}`" if lines else message
 
 
-def import_file(folder: Path, name: str) -> ModuleType:
-    """Import a file as its own module, even where a loaded library has the same name."""
-    dotted = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-    if "/" in name:
-        return import_module(dotted)
-    module = ModuleType(dotted)
-    module.__file__ = str(folder / name)
-    sys.modules.setdefault(dotted, module)
-    exec(compile((folder / name).read_bytes(), module.__file__, "exec"), vars(module))
+def run_module(code: CodeType) -> ModuleType:
+    """Import compiled code as its own module, even where a loaded library has the same name."""
+    module = ModuleType(os.path.basename(code.co_filename).removesuffix(".py"))
+    module.__file__ = code.co_filename
+    sys.modules.setdefault(module.__name__, module)
+    exec(code, vars(module))
     return module
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _BLOCK = 4096
@@ -29,7 +30,7 @@ def _unlock(folder: str) -> None:
 
 
 def holds_more_than(limit: int, folder: Path, processes: Iterable[int]) -> bool:
-    if os.path.ismount(folder):
+    if _is_file_system(folder):
         disk = os.statvfs(folder)
         used = (disk.f_blocks - disk.f_bfree) * disk.f_frsize
         return max(used, (disk.f_files - disk.f_ffree) * _BLOCK) > limit
@@ -46,6 +47,9 @@ def holds_more_than(limit: int, folder: Path, processes: Iterable[int]) -> bool:
         except OSError:
             return True  # what cannot be measured could be of any size
     return used > limit
+
+
+_is_file_system = cache(os.path.ismount)
 
 
 def _deleted_but_open(folder: Path, processes: Iterable[int]) -> dict[int, int]:

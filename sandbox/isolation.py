@@ -62,12 +62,15 @@ class LandlockOnly(Unconfined):
         self._filter = seccomp.Filter(seccomp.ALWAYS + seccomp.SHARED_HOST + signals)
         super().__init__(setup)
         roots = [*_libraries(setup), Path("/proc/cpuinfo"), Path("/proc/meminfo")]
-        self._readable, self._listable = landlock.around(roots, [*_hidden(setup), self._root])
+        readable, listable = landlock.around(roots, [*_hidden(setup), self._root])
+        self._rulesets = {
+            self.judge: landlock.Ruleset([*readable, self.task], listable, [self.judge, *_DEVICES]),
+            self.candidate: landlock.Ruleset(readable, listable, [self.candidate, *_DEVICES]),
+        }
 
     def confine(self, home: Path) -> None:
         linux.drop_privileges()
-        task = [self.task] if home == self.judge else []
-        landlock.restrict(self._readable + task, self._listable, [home, *_DEVICES])
+        self._rulesets[home].apply()
         self._filter.install()
 
 
@@ -81,7 +84,6 @@ class Namespaces(Isolation):
         uses_tmp = any(path.resolve().is_relative_to("/tmp") for path in libraries)
         self.candidate = Path("/evolve-candidate" if uses_tmp else "/tmp")
         self._filter = seccomp.Filter(seccomp.ALWAYS)
-        self._has_landlock = landlock.version() >= landlock.COVERS_FILES
         sizes = dict.fromkeys((self.judge, self.candidate), setup["folder_bytes"])
         sizes[self.task] = setup["task_bytes"]
         hidden = _hidden(setup)
@@ -90,6 +92,11 @@ class Namespaces(Isolation):
         )
         namespaces.change_root(libraries + _DEVICES, hidden, sizes)
         namespaces.bind(self.judge, Path("/dev/shm"))
+        self._rulesets = {
+            home: landlock.Ruleset([Path("/")], [], [home, *_DEVICES])
+            for home in (self.judge, self.candidate)
+            if landlock.version() >= landlock.COVERS_FILES
+        }
 
     def enter_fork_server(self) -> None:
         namespaces.enter(namespaces.NETWORK)
@@ -100,8 +107,8 @@ class Namespaces(Isolation):
 
     def confine(self, home: Path) -> None:
         linux.drop_privileges()
-        if self._has_landlock:
-            landlock.restrict([Path("/")], [], [home, *_DEVICES])
+        if self._rulesets:
+            self._rulesets[home].apply()
         self._filter.install()
 
 

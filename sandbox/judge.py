@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import json
 import numbers
+import os
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from .behaviour import Behaviour, Familiar
-from .candidate import import_file, seed_libraries
+from .candidate import run_module, seed_libraries
 from .shapes import CallShapes
 from .wire import CALL, RemoteFunction, Wire, WireClosed, is_remote
 
@@ -26,6 +28,22 @@ Verdict = dict[str, Any]
 
 class BrokenEvaluator(Exception):
     """A fault of the task, whatever the candidate."""
+
+
+class TaskFiles:
+    """Prepared once by the supervisor, for every judge."""
+
+    def __init__(self, folder: Path, judges_folder: Path) -> None:
+        self.paths = {path.name: str(path) for path in folder.iterdir()}
+        self._name = str(judges_folder / EVALUATOR)
+        self.code: CodeType | None = None
+        with suppress(SyntaxError, ValueError):  # the judge will try again, and report it
+            self.code = self.compile()
+
+    def compile(self) -> CodeType:
+        return compile(
+            Path(self.paths[EVALUATOR]).read_bytes(), self._name, "exec", dont_inherit=True
+        )
 
 
 class JudgeWire(Wire):
@@ -66,7 +84,7 @@ class ProbedWire(JudgeWire):
         return super()._decode(data)
 
 
-def main(job: dict[str, Any], task: Path, incoming: int, outgoing: int, verdicts: int) -> None:
+def main(job: dict[str, Any], task: TaskFiles, incoming: int, outgoing: int, verdicts: int) -> None:
     wire = (TracedWire if job["trace"] else JudgeWire)(incoming, outgoing)
     if job["probe"]:
         wire = ProbedWire(incoming, outgoing, Behaviour(*job["probe"]))
@@ -88,11 +106,10 @@ def main(job: dict[str, Any], task: Path, incoming: int, outgoing: int, verdicts
     verdict["feedback"] = verdict["feedback"][:MAX_FEEDBACK_CHARS]
     if isinstance(wire, TracedWire):
         verdict["calls"] = wire.shapes.describe()
-    with open(verdicts, "w") as pipe:
-        print(json.dumps(verdict), file=pipe)
+    os.write(verdicts, json.dumps(verdict).encode() + b"\n")
 
 
-def _evaluate(job: dict[str, Any], task: Path, wire: Wire) -> Any:
+def _evaluate(job: dict[str, Any], task: TaskFiles, wire: Wire) -> Any:
     seed_libraries(job["seed"])
     evaluator = _import_evaluator(task)
     fixtures: dict[str, Callable[[], Any]] = {
@@ -100,29 +117,30 @@ def _evaluate(job: dict[str, Any], task: Path, wire: Wire) -> Any:
         "seed": lambda: job["seed"],
         "source": lambda: job["files"],
     }
-    names = {
-        function: _fixture_names(function, getattr(evaluator, function, None), list(fixtures))
-        for function in ("evaluate", "held_out")
-        if function == "evaluate" or hasattr(evaluator, function)
-    }
     if job["function"] is None:
-        return _Fixtures(names)
-    arguments = {name: fixtures[name]() for name in names[job["function"]]}
-    return getattr(evaluator, job["function"])(**arguments)
+        functions = ["evaluate", *["held_out"] * hasattr(evaluator, "held_out")]
+        return _Fixtures(
+            {
+                name: _fixture_names(name, getattr(evaluator, name, None), list(fixtures))
+                for name in functions
+            }
+        )
+    return getattr(evaluator, job["function"])(
+        **{name: fixtures[name]() for name in job["fixtures"]}
+    )
 
 
 class _Fixtures(dict[str, list[str]]):
     """The fixtures that each of the evaluator's functions names."""
 
 
-def _import_evaluator(task: Path) -> Any:
+def _import_evaluator(task: TaskFiles) -> Any:
     # Links give the evaluator a writable folder that holds its files, for one evaluation.
-    folder = Path.cwd()
-    for path in task.iterdir():
-        (folder / path.name).symlink_to(path)
-    sys.path.insert(0, str(folder))
+    for name, path in task.paths.items():
+        os.symlink(path, name)
+    sys.path.insert(0, os.getcwd())
     try:
-        return import_file(folder, EVALUATOR)
+        return run_module(task.code or task.compile())
     except (Exception, SystemExit) as error:
         raise BrokenEvaluator(f"{EVALUATOR} does not import: {_say(error)}") from error
 
@@ -146,8 +164,7 @@ def _import_candidate(job: dict[str, Any], wire: Wire) -> Any:
         raise BrokenEvaluator(
             f"the fixture `program` needs Python; for {job['entry']} use `source`"
         )
-    digest = hashlib.sha256(b"candidate %d" % job["seed"]).digest()
-    return wire.ask(CALL, 0, (job["files"], job["entry"], int.from_bytes(digest[:4], "big")), None)
+    return wire.ask(CALL, 0, (job["files"], job["entry"], job["candidate_seed"]), None)
 
 
 def _read_scores(returned: Any) -> Verdict:

@@ -27,16 +27,21 @@ def version() -> int:
         return 0
 
 
-def restrict(readable: Iterable[Path], listable: Iterable[Path], writable: Iterable[Path]) -> None:
-    """From now on, this process and its children can use only these paths."""
-    scopes = _SCOPE_SOCKETS_AND_SIGNALS if version() >= COVERS_SIGNALS else 0
-    attributes = struct.pack("QQQ", _ALL_RIGHTS, 0, scopes)
-    ruleset = linux.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
-    for paths, rights in ((readable, _READ), (listable, _READ_DIR), (writable, _ALL_RIGHTS)):
-        for path in paths:
-            _allow(ruleset, path, rights)
-    linux.call("syscall", _RESTRICT_SELF, ruleset, 0)
-    os.close(ruleset)
+class Ruleset:
+    """The only paths that a process may use. Made once, and applied in each new process."""
+
+    def __init__(
+        self, readable: Iterable[Path], listable: Iterable[Path], writable: Iterable[Path]
+    ) -> None:
+        scopes = _SCOPE_SOCKETS_AND_SIGNALS if version() >= COVERS_SIGNALS else 0
+        attributes = struct.pack("QQQ", _ALL_RIGHTS, 0, scopes)
+        self._handle = linux.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+        for paths, rights in ((readable, _READ), (listable, _READ_DIR), (writable, _ALL_RIGHTS)):
+            for path in paths:
+                _allow(self._handle, path, rights)
+
+    def apply(self) -> None:
+        linux.call("syscall", _RESTRICT_SELF, self._handle, 0)
 
 
 def around(roots: Iterable[Path], hidden: list[Path]) -> tuple[list[Path], list[Path]]:

@@ -7,6 +7,7 @@ import os
 import struct
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_fork = ctypes.PyDLL(None).fork  # keeps the interpreter's lock
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP = 1, 4, 22
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
@@ -20,6 +21,17 @@ def call(name: str, *arguments: int | bytes | None) -> int:
         code = ctypes.get_errno()
         raise OSError(code, f"{name}: {os.strerror(code)}")
     return result
+
+
+def bare_fork() -> int:
+    """`os.fork` for a process with no threads, without Python's hooks, which double its cost.
+
+    The hooks renew locks that no thread can hold here, and reseed `random`, as the child must.
+    """
+    child: int = _fork()
+    if child == -1:
+        raise OSError("fork failed")
+    return child
 
 
 def prctl(option: int, value: int, extra: int | bytes = 0) -> None:

@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -47,7 +48,7 @@ class Nursery:
                     gc.freeze()  # a child's collector would otherwise copy every page
 
     def start(self, work: Callable[[], None], output: int, keep: list[int]) -> None:
-        self._child = os.fork()
+        self._child = linux.bare_fork()
         if not self._child:
             self._run_child(work, output, keep)
         with suppress(OSError):  # the child does the same; whichever is first closes the race
@@ -69,7 +70,7 @@ class Nursery:
                 if process == self._child:
                     exit_code = os.waitstatus_to_exitcode(status)
         self._child = 0
-        self._home.chmod(0o700)
+        os.chmod(self._home, 0o700)
         wipe(self._home)
         return Ending(exit_code, peak)
 
@@ -77,7 +78,7 @@ class Nursery:
         exit_code = 1
         try:
             os.setpgid(0, 0)
-            _replace_files(output, keep)
+            _redirect_streams(output)
             os.chdir(self._home)
             os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(self._home)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -85,6 +86,7 @@ class Nursery:
             if IS_LINUX:
                 linux.prctl(linux.PR_SET_DUMPABLE, 1)  # so that the supervisor can measure it
             self._isolation.confine(self._home)
+            _close_files_but(keep)
             work()
             exit_code = 0
         except SystemExit as request:
@@ -95,12 +97,15 @@ class Nursery:
             os._exit(exit_code & 0xFF)
 
 
-def _replace_files(output: int, keep: list[int]) -> None:
+def _redirect_streams(output: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(output, 1)
     os.dup2(output, 2)
+
+
+def _close_files_but(keep: list[int]) -> None:
     bounds = [2, *sorted(keep), 256]
-    for low, high in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+    for low, high in pairwise(bounds):
         os.closerange(low + 1, high)
 
 

@@ -70,6 +70,7 @@ class Supervisor:
             path = self._isolation.task / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(base64.b64decode(content))
+        self._task = judge.TaskFiles(self._isolation.task, self._isolation.judge)
         self._judges.preload(task["preload"])
         self._stream.send("ready")
         while True:
@@ -109,7 +110,7 @@ class Supervisor:
         candidate_ends = [calls[0], answers[1], candidate_output[1]]
         judge_ends = [answers[0], calls[1], verdicts[1]]
         self._candidates.start(candidate_ends, job["preload"])
-        work = partial(judge.main, job, self._isolation.task, *judge_ends)
+        work = partial(judge.main, job, self._task, *judge_ends)
         self._judges.start(work, judge_output[1], judge_ends)
         for pipe in (*candidate_ends, *judge_ends, judge_output[1]):
             os.close(pipe)

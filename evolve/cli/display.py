@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Self
 
 from rich.live import Live
@@ -34,6 +35,8 @@ class Display:
         self._live.stop()
 
     def __call__(self, progress: Progress) -> None:
+        if self.run is None:
+            gc.freeze()  # the libraries are loaded by now, and need no more visits
         self.run = progress.run
         seconds = progress.totals.seconds
         self._first_seen = self._first_seen or (seconds, progress.shares())

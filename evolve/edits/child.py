@@ -1,7 +1,7 @@
 """Takes the one child that a reply can mean, or none."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from evolve.edits import definitions, fragments
@@ -34,9 +34,15 @@ class Reader:
     """The Python names that a child must keep."""
     target: int = 0
     """The block that code belongs to if it does not say."""
+    _children: dict[str, Source] = field(default_factory=dict)
 
     def child(self, reply: str) -> Source:
         """Raises a `Rejection` that says why there is none."""
+        if reply not in self._children:  # a reply is often complete at its very end
+            self._children[reply] = self._read(reply)
+        return self._children[reply]
+
+    def _read(self, reply: str) -> Source:
         if len(reply) > MAX_REPLY_CHARS:
             raise Rejection("cut_off", f"the reply is longer than {MAX_REPLY_CHARS} characters")
         answer = answer_in(reply)

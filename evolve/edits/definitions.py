@@ -66,6 +66,7 @@ def _bodies(source: Source) -> dict[int, Body]:
     return {index: statements(source.blocks[index].body) for index in whole_blocks(source)}
 
 
+@lru_cache(maxsize=64)
 def _frozen(source: Source) -> Body:
     """The top-level statements outside the whole blocks, in the files that have such blocks."""
     whole = [source.blocks[index] for index in whole_blocks(source)]
@@ -75,13 +76,9 @@ def _frozen(source: Source) -> Body:
         for block in reversed(whole):
             if block.path == path:
                 text = text[: block.start] + text[block.end :]
-        found += _statements_if_any(source.style(path).read(text))
+        if parses(code := source.style(path).read(text)):
+            found += statements(code)
     return found
-
-
-@lru_cache(maxsize=16)
-def _statements_if_any(code: str) -> Body:
-    return statements(code) if parses(code) else ()
 
 
 def _with_header(code: str, old: Body, needed: Names) -> str:

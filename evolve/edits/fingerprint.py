@@ -4,6 +4,7 @@ import ast
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePath
 
 from evolve.edits.python import parse, parses
@@ -21,6 +22,7 @@ C_TOKEN = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def fingerprint(source: Source) -> str:
     """Equal for two programs of one task if they are the same program."""
     words: list[str] = []

@@ -36,6 +36,7 @@ def parses(code: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=64)
 def whole_blocks(source: Source) -> list[int]:
     """The indices of the blocks that are made of top-level Python statements."""
     return [
@@ -104,6 +105,7 @@ def parameter_names(source: Source, function: str) -> list[str]:
     return []
 
 
+@lru_cache(maxsize=64)
 def first_line_of_only_function(source: Source) -> str:
     """If all that may change is one function, and perhaps imports."""
     if len(source.blocks) == len(whole_blocks(source)) == 1:

@@ -50,13 +50,14 @@ class Examiner:
         self._pool, self._ledger, self._run_seed = pool, ledger, config.seed
         self._fitness = Objectives(config.objectives).fitness
         self.repeats = config.repeats or 1
-        self.workers = pool.size
+        self.workers, self.journal = pool.size, ledger.journal
 
     async def examine(self, child: Program) -> Program:
         """Score it seed by seed, for as long as it may become an elite."""
         while not child.results or (
             len(child.results) < self.repeats and self._has_a_chance(child)
         ):
+            self.journal.commit()  # the last result is stored with the outcome
             seed = evaluation_seed(self._run_seed, "score", len(child.results))
             result = await self.evaluate(Job(child.source, seed), child, "score")
             child = replace(child, results=(*child.results, result))
@@ -71,8 +72,7 @@ class Examiner:
                 log.warning("Paused: %s. Trying again in %d s", cause, _PAUSE_SECONDS)
                 await asyncio.sleep(_PAUSE_SECONDS)
             else:
-                self._ledger.journal.add_evaluation(program.id, purpose, job.seed, result)
-                self._ledger.journal.commit()
+                self.journal.add_evaluation(program.id, purpose, job.seed, result)
                 return result
 
     def _has_a_chance(self, child: Program) -> bool:

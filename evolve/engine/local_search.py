@@ -190,4 +190,6 @@ class _RecordingLab:
 
     async def _evaluate(self, job: Job) -> Result:
         self.evaluations += 1
-        return await self._examiner.evaluate(job, self._parent, "trial")
+        result = await self._examiner.evaluate(job, self._parent, "trial")
+        self._examiner.journal.commit()
+        return result

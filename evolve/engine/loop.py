@@ -101,10 +101,11 @@ class Engine:
     def _receive(self, delivery: Delivery) -> None:
         sample, child = self._ledger.receive(delivery.sample, delivery.child)
         if child:
+            self._ledger.journal.commit()
             self._examine(child, sample)
         else:
             self._learn(sample, None, gain=0.0)
-        self._ledger.commit()
+            self._ledger.commit()
 
     def _adopt(self, finding: Finding) -> None:
         parent, source = finding.parent, finding.source

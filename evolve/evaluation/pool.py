@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
+from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.worker import Worker, WorkerLost
 from evolve.program import Behaviour, Result
 from evolve.source import Source
@@ -60,6 +61,7 @@ class LocalPool:
 
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
         self.size = size or task.config.workers or min(8, usable_cores())
+        self.fixtures = {}
         self._task = task
         self._sandbox = Sandbox(task, hidden)
         self._workers: set[Worker] = set()
@@ -140,7 +142,7 @@ class LocalPool:
             if job.background:
                 self._in_background.append(worker)
             try:
-                return await worker.ask(_message(job))
+                return await worker.ask(_message(job, self.fixtures))
             except WorkerLost as cause:
                 log.warning("A worker was lost (%s); starting another", cause)
                 busy[0] = None
@@ -197,12 +199,14 @@ def with_import_advice(feedback: str) -> str:
     return f'{feedback}\nTo install it, add to task.toml:\n[sandbox]\nrequirements = ["{package}"]'
 
 
-def _message(job: Job) -> dict[str, Any]:
+def _message(job: Job, fixtures: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     return {
         "function": job.function,
         "files": job.source.files,
         "entry": job.source.entry,
+        "fixtures": fixtures.get(job.function or ""),
         "seed": job.seed,
+        "candidate_seed": evaluation_seed(job.seed, "candidate", 0),
         "trace": job.trace,
         "probe": job.probe,
         "preload": libraries_imported_by(job.source.files.values()),

@@ -5,7 +5,7 @@ from typing import Literal
 
 
 def evaluation_seed(
-    run_seed: int, series: Literal["score", "trial", "held_out"], index: int
+    run_seed: int, series: Literal["score", "trial", "held_out", "candidate"], index: int
 ) -> int:
     """Hashed, so that a candidate cannot guess it; below 2**31, so that any library takes it."""
     digest = hashlib.sha256(f"{run_seed} {series} {index}".encode()).digest()

@@ -1,6 +1,7 @@
 """Counts tokens without the model's tokenizer."""
 
 import re
+from functools import lru_cache
 
 # Tokenizers differ most on digits and on text outside ASCII, so each of those counts as one.
 _PIECE = re.compile(r"[A-Za-z]{1,8}|\n\s*|[!-/:-@\[-`{-~]{1,2}|\S")
@@ -9,6 +10,7 @@ CHAT_OVERHEAD = 64
 """Tokens that a chat template adds."""
 
 
+@lru_cache(maxsize=64)
 def estimate_tokens(text: str) -> int:
     return max(len(_PIECE.findall(text)), len(text) * 2 // 7)
 

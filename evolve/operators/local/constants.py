@@ -105,36 +105,32 @@ def _steers_a_loop(place: Place) -> bool:
 
 def _in_c_like(source: Source) -> Iterator[tuple[Constant, bool]]:
     for index, block in enumerate(source.blocks):
-        if PurePath(block.path).suffix not in C_LIKE:
-            continue
         brackets: list[bool] = []  # for each open one, whether it holds an index or a loop's head
-        previous = ["", ""]
-        for token in C_TOKEN.finditer(block.body):
-            text = token[0]
-            if text in "([":
-                is_index = text == "[" and re.fullmatch(r"\w+|[\])]", previous[-1]) is not None
-                brackets.append(is_index or previous[-1] in ("for", "while"))
-            elif text in ")]" and brackets:
+        is_c_like = PurePath(block.path).suffix in C_LIKE
+        for token in C_TOKEN.finditer(block.body if is_c_like else ""):
+            before = block.body[block.body.rfind("\n", 0, token.start()) + 1 : token.start()]
+            if token[0] in ("(", "["):
+                opens = r"[\w\])]$" if token[0] == "[" else r"\b(for|while)\s*$"
+                brackets.append(bool(re.search(opens, before)))
+            elif token[0] in (")", "]") and brackets:
                 brackets.pop()
-            elif token["number"] and (number := _C_NUMBER.fullmatch(text)):
-                if text[0] == "." and re.match(r"[\w.)\]]", block.body[token.start() - 1]):
-                    continue  # a field, as in `t.0`, or the end of a range
-                line = block.body[: token.start()].rpartition("\n")[2]
-                is_whole = not re.search(r"[.eE]", number[1]) and "f" not in number[2].lower()
-                in_head = bool(re.match(r"\s*(for|while|case)\s[^({]*$", line)) or line.endswith(
-                    "."
-                )
-                constant = Constant(
-                    index, token.start(), token.end(), float(number[1]), is_whole, number[2]
-                )
-                if (
-                    previous[-1] == "-"
-                    and line.endswith("-")
-                    and previous[-2] in (*"=(,[{*/", "return")
-                ):
-                    constant = replace(constant, start=constant.start - 1, value=-constant.value)
-                if "u" in number[2].lower():
-                    constant = replace(constant, lower=0)
-                yield constant, is_whole and (any(brackets) or in_head)
-            if not token["comment"]:
-                previous = [previous[-1], text]
+            elif token["number"] and (constant := _c_constant(index, token, before)):
+                in_head = re.match(r"\s*(for|while|case)\s[^({]*$", before)
+                yield constant, constant.is_integer and bool(any(brackets) or in_head)
+
+
+def _c_constant(block: int, token: re.Match[str], before: str) -> Constant | None:
+    number = _C_NUMBER.fullmatch(token[0])
+    if not number or (token[0][0] == "." and re.search(r"[\w.)\]]$", before)):
+        return None  # such as 0x1F, a field as in `t.0`, or the end of a range
+    digits, suffix = number.groups()
+    is_negative = bool(re.search(r"([=(,\[{*/]|return)\s*-$", before))
+    return Constant(
+        block,
+        token.start() - is_negative,
+        token.end(),
+        -float(digits) if is_negative else float(digits),
+        is_integer=not re.search(r"[.eEfF]", token[0]),
+        suffix=suffix,
+        lower=0 if "u" in suffix.lower() else -math.inf,
+    )
