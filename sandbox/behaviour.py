@@ -19,7 +19,7 @@ class Behaviour:
         self._questions, self._answers = 0, 1
         self.is_familiar = False
 
-    def asked(self, message: bytes) -> None:
+    def asked(self, message: memoryview) -> None:
         if self._is_watching():
             self._questions = zlib.crc32(message, self._questions)
 

@@ -17,7 +17,7 @@ from typing import Any
 from .behaviour import Behaviour, Familiar
 from .candidate import run_module, seed_libraries
 from .shapes import CallShapes
-from .wire import CALL, RemoteFunction, Wire, WireClosed, is_remote
+from .wire import CALL, HEADER, RemoteFunction, Wire, WireClosed, is_remote
 
 EVALUATOR = "evaluator.py"
 MAX_FEEDBACK_CHARS = 4000
@@ -47,6 +47,8 @@ class TaskFiles:
 
 
 class JudgeWire(Wire):
+    leads = True
+
     def share(self, value: Any) -> tuple[Any, ...]:
         if not callable(value):
             raise TypeError(f"a {type(value).__name__} cannot be passed: only data and functions")
@@ -76,7 +78,7 @@ class ProbedWire(JudgeWire):
         self.behaviour = behaviour
 
     def _send(self, data: bytes) -> None:
-        self.behaviour.asked(data)
+        self.behaviour.asked(memoryview(data)[HEADER.size :])
         super()._send(data)
 
     def _decode(self, data: memoryview) -> Any:

@@ -8,11 +8,12 @@ import struct
 import threading
 from typing import Any, NoReturn
 
+from .affinity import ANY_CORE, Affinity
 from .codec import Decoder, Encoder
 
 MAX_MESSAGE_BYTES = 2**30
 CALL, GET, RETURN, RAISE = range(4)
-_HEADER = struct.Struct("<QB")  # the size of what follows, and one of the kinds above
+HEADER = struct.Struct("<QBh")  # the size of what follows, one of the kinds above, and a core
 
 
 class WireClosed(BaseException):
@@ -22,11 +23,15 @@ class WireClosed(BaseException):
 class Wire:
     """One end. Object 0 of the other end is where a conversation starts."""
 
+    leads = False
+    """Whether this end chooses the core that both run on."""
+
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming, self._outgoing = incoming, outgoing
         self._buffer = memoryview(bytearray(2**16))
         self._turn = threading.RLock()
         self._shared: list[Any] = []
+        self._affinity = Affinity()
         self.closed = False
 
     def share(self, value: Any) -> tuple[Any, ...]:
@@ -73,7 +78,8 @@ class Wire:
         size = sum(map(len, encoder.parts))
         if size > MAX_MESSAGE_BYTES:
             raise ValueError(f"a value is larger than {MAX_MESSAGE_BYTES >> 20} MB")
-        return b"".join([_HEADER.pack(size, kind), *encoder.parts])
+        core = self._affinity.lead() if self.leads else ANY_CORE
+        return b"".join([HEADER.pack(size, kind, core), *encoder.parts])
 
     def _send(self, data: bytes) -> None:
         try:
@@ -87,17 +93,19 @@ class Wire:
         if self.closed:
             self._close()
         try:
-            filled = self._fill(0, _HEADER.size)
-            size, kind = _HEADER.unpack_from(self._buffer)
+            filled = self._fill(0, HEADER.size)
+            size, kind, core = HEADER.unpack_from(self._buffer)
+            if not self.leads:
+                self._affinity.follow(core)
             if size > MAX_MESSAGE_BYTES or kind > RAISE:
                 self._close()
-            end = _HEADER.size + size
+            end = HEADER.size + size
             if end > len(self._buffer):
                 start, self._buffer = self._buffer[:filled], memoryview(bytearray(end))
                 self._buffer[:filled] = start
             if self._fill(filled, end) > end:
                 self._close()  # the ends take turns, so nothing may follow a message
-            return kind, self._decode(self._buffer[_HEADER.size : end])
+            return kind, self._decode(self._buffer[HEADER.size : end])
         except Exception:  # noqa: BLE001 (untrusted bytes can fail in any way)
             self._close()
 

@@ -1,11 +1,11 @@
 import json
 import os
+import re
+import runpy
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-
-from evolve.config import keys
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,7 +37,12 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path, serve):
     assert json.loads(done.stdout)["best"]["metrics"]["sum_radii"] > 2.49
 
 
-def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "configuration.md").read_text()
-    leaves = [key for key in keys() if not any(other.startswith(f"{key}.") for other in keys())]
-    assert [key for key in leaves if f"`{key}`" not in page and not key.startswith("models.")] == []
+def test_the_configuration_page_is_current():
+    page = runpy.run_path(ROOT / "docs" / "generate_configuration.py")["page"]()
+    assert (ROOT / "docs" / "configuration.md").read_text() == page
+
+
+def test_the_manuals_first_task_runs(make_task, cli):
+    listings = re.findall(r"(?s)```\w+\n(.*?)```", (ROOT / "docs" / "tasks.md").read_text())
+    result = cli.json("score", make_task(*listings[:3]), "--sandbox", "native")
+    assert result["metrics"]["error"] > 1000

@@ -15,10 +15,12 @@ from evolve.source import Block, Source
 
 MAX_REPLY_CHARS = 2**20
 _LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that belong together
+_LONGEST_LEAD = 200  # characters before the code; more may be reasoning
 _PROSE_FILES = {"", ".txt", ".md", ".rst", ".prompt"}
 _INTRODUCES_OLD_CODE = re.compile(
-    r"(?i)^\W*((here is|here's) )?(the |your )?(original|old|current|previous|before)\b[^.,]*$"
+    r"(?i)^\W*((here is|here's) )?(the |your )?(original|old|current|previous|before)( \w+){0,2}\W*$"
 )
+_INTRODUCES_EXAMPLE = re.compile(r"(?i)^\W*(\w+ ){0,3}(usage|output|use it|example)\W*$")
 _STARTS_PYTHON = re.compile(
     r"(def|async|class|import|if|elif|for|while|with|return|raise)\b|from \S+ import|@\w|#|[)\]}\"']"
     r"|(else|try|except|finally)\b.*:|[\w.]+(, ?\w+)*(\[.*\]|: \S+)? ?[-+*/]?=|[\w.]+\("
@@ -63,31 +65,33 @@ class Reader:
             raise Rejection("syntax_error", "the code is nested too deeply") from None
         return child
 
-    def is_complete(self, partial_reply: str) -> bool:
-        """Whether the start of a reply holds all the code that it is going to."""
+    def is_complete(self, partial_reply: str, *, was_started: bool = False) -> bool:
+        """Whether the start of a reply holds all the code that it is going to.
+
+        A reply that `was_started` for the model opens with its answer. Any other may open with
+        the old version, or with reasoning that only a later tag shows to be such.
+        """
         answer = answer_in(partial_reply) or ""
-        if has_edits(answer):
-            _, last_edit_ended, rest = answer.rpartition(">>>>>>> REPLACE")
-            return bool(last_edit_ended) and len(rest) > _LONGEST_BRIDGE and "<<<<" not in rest
-        fences = fences_in(answer)
-        if not fences or not fences[-1].closed or _INTRODUCES_OLD_CODE.match(fences[-1].lead):
+        lead, *_, rest = re.split(r"```|<<<<<<< SEARCH|>>>>>>> REPLACE", answer) * 2
+        has_moved_on = len(rest) > _LONGEST_BRIDGE
+        if lead.strip() and not was_started and (len(lead) > _LONGEST_LEAD or not has_moved_on):
             return False
-        began_with_code = not fences[0].lead
-        if began_with_code and len(partial_reply.rpartition("```")[2]) > _LONGEST_BRIDGE:
-            return True
         try:
-            child = self.child(partial_reply)
+            child = self.child(partial_reply) if rest != answer else None
         except Rejection:
             return False
-        if fingerprint(child) == fingerprint(self.parent):
+        if not child or (fingerprint(child) == fingerprint(self.parent) and not was_started):
             return False
+        return has_moved_on or (not has_edits(answer) and self._lacks_nothing(child, answer))
+
+    def _lacks_nothing(self, child: Source, answer: str) -> bool:
         if len(child.blocks) > 1:  # the next listing may be for the next block
             return all(
                 a.body != b.body for a, b in zip(child.blocks, self.parent.blocks, strict=True)
             )
         if not self._knows_syntax() or not child.blocks[0].is_python:
             return False  # there is no telling a whole block from its first part
-        is_whole = all(re.search(rf"\b{name}\b", fences[-1].code) for name in self.needed)
+        is_whole = all(re.search(rf"\b{name}\b", answer) for name in self.needed)
         return is_whole and not undefined_names(child.text(child.entry))
 
     def _knows_syntax(self) -> bool:
@@ -118,7 +122,9 @@ def _listings(answer: str, block: Block) -> list[str]:
         raise Rejection("cut_off", "the reply ends inside its code")
     if fences := [fence for fence in fences if fence.code.strip()]:
         fences = [fence for fence in fences if fence.is_code or suffix == ".sh"] or fences
-        fences = [fence for fence in fences if not _INTRODUCES_OLD_CODE.match(fence.lead)] or fences
+        rest = [fence for fence in fences if not _INTRODUCES_OLD_CODE.match(fence.lead)]
+        fences = [fence for fence in fences if not _INTRODUCES_EXAMPLE.match(fence.lead)] or fences
+        fences = [fence for fence in fences if fence in rest] or fences
         return [fence.code for fence in fences]
     lines = split(answer)
     if block.is_python:

@@ -9,14 +9,13 @@ from evolve.engine.ledger import Ledger
 from evolve.errors import UsageError
 from evolve.evaluation import Job, Pool, Unavailable, evaluation_seed
 from evolve.evaluation.pool import with_import_advice
-from evolve.program import SEED_ID, Objectives, Program, Result, combine
+from evolve.program import SEED_ID, Program, Result, combine
 from evolve.task import Task
 
 log = logging.getLogger(__name__)
 
 _FEW_REPEATS, _MANY_REPEATS = 3, 8
 _QUICK_SECONDS = 1.0
-_SLOW = 5  # times the parent's seconds
 _PAUSE_SECONDS = 15
 
 
@@ -48,7 +47,6 @@ def _advice_on(failure: Result) -> str:
 class Examiner:
     def __init__(self, pool: Pool, ledger: Ledger, config: Config) -> None:
         self._pool, self._ledger, self._run_seed = pool, ledger, config.seed
-        self._fitness = Objectives(config.objectives).fitness
         self.repeats = config.repeats or 1
         self.workers, self.journal = pool.size, ledger.journal
 
@@ -89,9 +87,6 @@ class Examiner:
             name: elite.metrics[name] + (value - so_far[name]) if name in elite.metrics else value
             for name, value in child.metrics.items()
         }
-        is_slow = child.result.seconds > max(_QUICK_SECONDS, _SLOW * elite.result.seconds)
-        if is_slow and self._fitness(projected) <= self._fitness(elite.metrics):
-            return False  # too costly to keep for variety alone
         return population.islands[child.island].wants(
             replace(child, results=(Result("ok", projected),))
         )

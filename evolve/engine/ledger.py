@@ -12,9 +12,6 @@ from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import Journal
 
-_GAIN_OF_NO_EFFECT = 0.1
-_NO_EFFECT = "the change was too slight, and the score stayed exactly the same"
-
 
 class Stateful(Protocol):
     def state(self) -> Any: ...
@@ -80,7 +77,7 @@ class Ledger:
         result = child.result
         gain = self._gain(child, complete)
         if sample:
-            error = _NO_EFFECT * (gain == _GAIN_OF_NO_EFFECT) if result.ok else result.feedback
+            error = "" if result.ok else result.feedback
             sample = replace(sample, outcome=result.status, error=error)
         self.journal.settle(child, sample)
         if result.ok:
@@ -106,7 +103,7 @@ class Ledger:
         if complete and fitness(child.metrics) > fitness(parent.metrics):
             return 0.5
         # A valid program that behaves differently is at least material for later ones.
-        return _GAIN_OF_NO_EFFECT if child.results[0].metrics == parent.results[0].metrics else 0.2
+        return 0.1 if child.results[0].metrics == parent.results[0].metrics else 0.2
 
     def _record(self, arrivals: list[Arrival]) -> None:
         for arrival in arrivals:

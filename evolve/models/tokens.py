@@ -5,6 +5,7 @@ from functools import lru_cache
 
 # Tokenizers differ most on digits and on text outside ASCII, so each of those counts as one.
 _PIECE = re.compile(r"[A-Za-z]{1,8}|\n\s*|[!-/:-@\[-`{-~]{1,2}|\S")
+_DENSE_RUN = re.compile(r"\d{2,3}|[^\x00-\x7f]{2,6}|[ =*#_-]{4,}")  # one token, for some tokenizers
 _SMALLEST_CONTEXT = 508
 CHAT_OVERHEAD = 64
 """Tokens that a chat template adds."""
@@ -31,7 +32,8 @@ class TokenMeter:
     def was_cut(self, prompt: str, reported: int) -> bool:
         """Learn from a server's count, unless it is so low that the server dropped text."""
         estimate = estimate_tokens(prompt)
-        if _SMALLEST_CONTEXT <= reported < 0.8 * min(self._typical, 1) * estimate:
+        fewest = min(self._typical, 1) * estimate_tokens(_DENSE_RUN.sub("0", prompt))
+        if _SMALLEST_CONTEXT <= reported < 0.8 * fewest:
             return True
         if 0.4 < (ratio := reported / estimate) < 2:
             self._typical = ratio

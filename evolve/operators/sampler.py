@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 
 from evolve.edits import Reader, Rejection, interface
@@ -172,7 +173,7 @@ class Sampler:
                     self.ensemble.temperature(model),
                     start,
                     thinking,
-                    lambda text: reader.is_complete(with_start(start, text)),
+                    partial(_is_complete, reader, start),
                 )
                 return Order(arm, shorter, request, reader, island)
         return None
@@ -235,3 +236,8 @@ class Sampler:
             f"the context of {model.name} ({model.context} tokens). "
             "Load the model with a larger context, or mark smaller EVOLVE blocks."
         )
+
+
+def _is_complete(reader: Reader, start: str, text: str) -> bool:
+    whole = with_start(start, text)
+    return reader.is_complete(whole, was_started=whole != text)

@@ -6,6 +6,7 @@ import ast
 import builtins
 import copy
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from random import Random
 
 from evolve.edits.imports import add_missing_imports
@@ -51,6 +52,7 @@ class Splice:
         return None if best is assignment.parent else best
 
 
+@lru_cache(maxsize=32)
 def sites(source: Source) -> list[Place]:
     """The expressions that may well be numbers."""
     return [place for place in places(source) if _is_site(place)]
