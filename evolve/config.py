@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from operator import attrgetter
 from typing import Annotated, Any, Literal, get_args
 
@@ -20,11 +21,10 @@ Settings = Mapping[str, Any]
 
 
 def _requirement(line: str) -> str:
-    try:
-        Requirement(line)
-    except InvalidRequirement:
-        raise ValueError('that is no requirement, such as "scipy" or "scipy>=1.14"') from None
-    return line
+    with suppress(InvalidRequirement):
+        if not Requirement(line).url:
+            return line
+    raise ValueError('that is no requirement, such as "scipy" or "scipy>=1.14"')
 
 
 class Section(BaseModel):

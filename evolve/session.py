@@ -204,14 +204,16 @@ def _task_of(run: Run, settings: Settings) -> Task:
         )
     old = run.config
     config = old.updated({**_lifted_budgets(run, settings), **settings})
+    if config.sandbox.kind == "auto":
+        config = config.updated({"sandbox.kind": old.sandbox.kind})
     for key in _FIXED:
-        if old.at(key) != config.at(key):
+        if repr(old.at(key)) != repr(config.at(key)):  # the order of the objectives counts
             raise UsageError(f"A run keeps its {key}. Leave that setting out, or start a new run.")
     return _with_a_budget(replace(task.only(before), config=config))
 
 
 def _lifted_budgets(run: Run, settings: Settings) -> Settings:
-    """A new budget takes the place of the one that ended the run."""
-    ended_by = f"budget.{run.stop_reason}"
+    """A new budget takes the place of the one that ended the run, unless that one is money."""
     has_new = any(key.startswith("budget.") for key in settings)
-    return {ended_by: None} if has_new and run.stop_reason in run.config.budget.model_dump() else {}
+    can_lift = run.stop_reason in run.config.budget.model_dump(exclude={"dollars"})
+    return {f"budget.{run.stop_reason}": None} if has_new and can_lift else {}

@@ -40,6 +40,9 @@ def tabs_to_spaces(text: str) -> str:
 
 
 def _spaces_to_tabs(text: str) -> str:
+    if re.search(r"(?m)^( *)\S.*:\n\1  \S", text):  # a model indented by two
+        margin = min(map(len, re.findall(r"(?m)^ *(?=\S)", text)))
+        text = re.sub(rf"(?m)^ {{{margin}}}( +)", lambda indent: indent[0] + indent[1], text)
     return re.sub(r"(?m)^(    )+", lambda spaces: "\t" * (len(spaces[0]) // 4), text)
 
 
@@ -54,11 +57,12 @@ class Style:
     @lru_cache(maxsize=64)
     def of(text: str) -> Style:
         line_end = _LINE_END.search(text)
-        has_tabs = re.search(r"(?m)^\t", text) is not None
+        has_tabs = len(re.findall(r"(?m)^\t", text)) > len(re.findall(r"(?m)^  +[^ *]", text))
         return Style(line_end[0] if line_end else "\n", has_tabs)
 
     def read(self, text: str) -> str:
-        return tabs_to_spaces(_LINE_END.sub("\n", text.removeprefix(BOM)))
+        text = _LINE_END.sub("\n", text.removeprefix(BOM))
+        return tabs_to_spaces(text) if self.tabs else text
 
     def write(self, text: str) -> str:
         return (_spaces_to_tabs(text) if self.tabs else text).replace("\n", self.line_end)

@@ -21,7 +21,7 @@ EVALUATOR = "evaluator.py"
 CONFIG = "task.toml"
 MAX_PROGRAM_BYTES = 2 * 2**20
 MAX_TASK_BYTES = 256 * 2**20
-_LEFT_OUT = (".*", "__pycache__", "*~", "*.bak", "*.orig", "*.log", "nohup.out", "Thumbs.db")
+_LEFT_OUT = (".*", "__pycache__", "*~", "*.bak", "*.orig", "nohup.out", "Thumbs.db")
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,19 @@ def _read_config(path: Path) -> Config:
     if not path.exists():
         return Config()
     try:
-        return Config.read(tomllib.loads(_decode(path, "utf-8-sig")), str(path))
+        config = Config.read(tomllib.loads(_decode(path, "utf-8-sig")), str(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    # A task may be a stranger's, so it can neither leave the sandbox nor help itself to a secret.
+    if config.sandbox.kind == "none":
+        raise UsageError(f"{path} cannot switch the sandbox off. Pass --sandbox none instead.")
+    for name in (model.key_env for model in config.ensemble()):
+        if name and not name.startswith("EVOLVE_"):
+            raise UsageError(
+                f"{path} may name only a key_env that starts with EVOLVE_, not {name}. "
+                "Put the key in such a variable."
+            )
+    return config
 
 
 def _files_in(path: Path, most_bytes: int) -> Iterator[Path]:
@@ -168,6 +178,8 @@ def _is_left_out(path: Path) -> bool:
     """Hidden files, logs, environments, databases of runs, and this command's own output."""
     if any(fnmatch(path.name, pattern) for pattern in _LEFT_OUT) or not path.exists():
         return True
+    if path.suffix == ".log" and path.with_name(EVALUATOR).exists():
+        return path.name.encode() not in path.with_name(EVALUATOR).read_bytes()
     database = str(path).removesuffix("-wal").removesuffix("-shm").removesuffix("-locks")
     if (path / "pyvenv.cfg").exists() or Path(f"{database}-locks").exists():
         return True

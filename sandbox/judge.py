@@ -97,7 +97,10 @@ def main(job: dict[str, Any], task: TaskFiles, incoming: int, outgoing: int, ver
     except (WireClosed, Familiar):
         verdict = {}
     except (Exception, SystemExit) as error:  # noqa: BLE001 (any failure rejects the candidate)
-        unavailable = isinstance(error, ConnectionError) and not is_remote(error)
+        is_own = not is_remote(error) and not isinstance(
+            error, BrokenPipeError
+        )  # a child that left
+        unavailable = isinstance(error, ConnectionError) and is_own
         verdict = {"status": "unavailable" if unavailable else "invalid", "feedback": _say(error)}
     if wire.closed:  # even if the evaluator caught that and gave a score
         verdict = {"status": "crashed", "feedback": ""}

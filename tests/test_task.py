@@ -43,6 +43,8 @@ def test_settings_override_the_file(make_task):
         ({"toml": "[objectives]\nerror = 'low'"}, "objectives.error is 'low'.*'min' or 'max'"),
         ({"toml": "[limits]\nseconds = -1"}, "greater than 0"),
         ({"toml": "[sandbox]\nrequirements = ['--pre']"}, "no requirement"),
+        ({"toml": "[sandbox]\nkind = 'none'"}, "cannot switch the sandbox off"),
+        ({"toml": "[[models]]\nkey_env = 'CLOUD_SECRET'"}, "starts with EVOLVE_"),
         ({"toml": "x = = 1"}, "not valid TOML.*line 1"),
     ],
 )

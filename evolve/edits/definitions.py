@@ -1,5 +1,7 @@
 """Rewrites of Python blocks that hold whole definitions, which are matched by name."""
 
+import __future__
+
 import ast
 import re
 from collections.abc import Sequence
@@ -35,7 +37,7 @@ def merge(parent: Source, codes: Sequence[str], needed: Names) -> dict[int, str]
     blocks = _bodies(parent)
     old = [each for body in blocks.values() for each in body]
     home = {name: i for i in blocks for s in blocks[i] if not s.is_import for name in s.defines}
-    new = [each for code in codes for each in statements(_with_header(code, old, needed))]
+    new = _joined([statements(_with_header(code, old, needed)) for code in codes])
     new = _without_echoes(new, _frozen(parent), needed | home.keys())
     new = _latest(_with_names_restored(new, old, needed), old)
     if not any(_is_action(each) for each in old):
@@ -81,6 +83,17 @@ def _frozen(source: Source) -> Body:
     return found
 
 
+def _joined(listings: Sequence[Body]) -> Body:
+    """Once there are definitions, a listing with none is an example, unless they need it."""
+    joined: list[Statement] = []
+    for listing in listings:
+        has_definitions = [any(each.is_definition for each in body) for body in (joined, listing)]
+        is_needed = defined_in(listing) & (read_in(joined) - defined_in(joined))
+        if has_definitions != [True, False] or is_needed:
+            joined += listing
+    return joined
+
+
 def _with_header(code: str, old: Body, needed: Names) -> str:
     """Put the bare body of the one function that is needed back under its first line."""
     functions = [each for each in old if each.defines & needed]
@@ -102,15 +115,18 @@ def _with_names_restored(new: Body, old: Body, needed: Names) -> Body:
     changed = [each for each in new if each.is_definition and each.structure not in unchanged]
     if defined_in(changed) & defined_in(old):
         return new
+    repeated = {each.structure for each in new}
     pairs = [
         (renamed, original)
         for renamed in changed
         for original in old
-        if original.defines & needed
+        if (original.defines & needed or original.structure not in repeated)
         and _signature(renamed.node) == _signature(original.node)
         and not renamed.defines & read_in(each for each in changed if each is not renamed)
         and not original.defines & renamed.reads
     ]
+    alike = [(a, b) for a, b in pairs if min(a.defines).startswith(min(b.defines))]
+    pairs = alike or pairs
     if len(pairs) != 1:
         return new
     ((wrong,), (right,)) = (each.defines for each in pairs[0])
@@ -144,9 +160,14 @@ def _without_examples(new: Body, needed: Names) -> Body:
     """Without the statements that show how to use the code, and what only those use."""
     used = _closure(new, needed)
     results = defined_in(each for each in new if each.is_definition) | {"print", "__name__"}
+    data = used & defined_in(each for each in new if not (each.is_definition or each.is_import))
+    # Such as `def init(): TABLE[0] = 1`, which nothing but a call at the top level uses.
+    fillers = defined_in(each for each in new if each.is_definition and each.reads & data) - used
     examples = []
     for each in new:
-        sets_up = each.defines & used or ((each.reads & used) - results and _stores(each))
+        is_quiet = not each.reads & {"print", "__name__"}
+        fills = (each.reads & data and _stores(each)) or (each.reads & fillers and not each.defines)
+        sets_up = each.defines & used or (is_quiet and fills and not each.reads & needed)
         if each.reads & results and not each.is_definition and not sets_up:
             examples.append(each)
             results |= each.defines
@@ -157,7 +178,7 @@ def _without_examples(new: Body, needed: Names) -> Body:
 
 def _stores(statement: Statement) -> bool:
     """Whether it fills in something, as `TABLE[0] = f(0)` or `TABLE.append(f(0))` does."""
-    return "print" not in statement.reads and any(
+    return any(
         isinstance(node, ast.Attribute)
         or (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
         for node in ast.walk(statement.node)
@@ -175,7 +196,8 @@ def _closure(body: Body, names: Names, overriding: Body = ()) -> Names:
 
 def _with_leftovers(new: Body, old: Body, used: Names) -> Body:
     """The new statements, and in their old places those that the reply left out but still uses."""
-    body = [each for each in new if not each.is_import or each.defines & (used | {"*"})]
+    used |= {"*", *__future__.all_feature_names}
+    body = [each for each in new if not each.is_import or each.defines & used]
     has_actions = any(map(_is_action, new))
     place = next((at for at, each in enumerate(body) if not each.is_import), len(body))
     for each in old:
@@ -185,7 +207,7 @@ def _with_leftovers(new: Body, old: Body, used: Names) -> Body:
         elif each.defines & used or (_is_action(each) and not has_actions):
             body.insert(place, each)
             place += 1
-    return body
+    return sorted(body, key=lambda each: getattr(each.node, "module", "") != "__future__")
 
 
 def _render(body: Body) -> str:

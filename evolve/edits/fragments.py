@@ -53,7 +53,7 @@ def _neighbours(source: Source, index: int) -> tuple[list[str], list[str]]:
 
     def outwards(lines: list[str]) -> list[str]:
         end = next((row for row, line in enumerate(lines) if row and marker_in(line)), None)
-        return [key for line in lines[1:end] if (key := bare(line))]
+        return [key for line in lines[1:end] if (key := _key(line))]
 
     return outwards(split(before)[::-1]), outwards(split(after))
 
@@ -71,7 +71,7 @@ def _between(lines: list[str], above: list[str], below: list[str]) -> list[str] 
 
 def _echo(lines: list[str], frozen: list[str]) -> tuple[int, int]:
     """The length in characters, and the first row, of the longest run that starts as `frozen`."""
-    rows = [(row, key) for row, line in enumerate(lines) if (key := bare(line))]
+    rows = [(row, key) for row, line in enumerate(lines) if (key := _key(line))]
     best = (0, len(lines))
     for at, (row, key) in enumerate(rows):
         if frozen and key == frozen[0]:
@@ -89,3 +89,9 @@ def _fit(lines: list[str], old_body: str) -> str:
     return join(
         shift(lines, margin(split(old_body)) - margin(lines)) if old_body.strip() else lines
     )
+
+
+def _key(line: str) -> str:
+    """A function's first line goes by its name, since a model may add type hints to it."""
+    header = re.match(r"\s*(def \w+\().*:\s*$", line)
+    return f"function {header[1]}" if header else bare(line)

@@ -24,6 +24,7 @@ _IMPORTS = {
     name: f"from {module} import {name}" for module in _FROM for name in _FROM[module].split()
 }
 _IMPORTS |= {"np": "import numpy as np", "numpy": "import numpy"}
+_MUST_COME_FIRST = re.compile(r"(?sm).*^from __future__ import [^\n]*\n")
 
 
 def add_missing_imports(source: Source) -> Source:
@@ -37,8 +38,10 @@ def add_missing_imports(source: Source) -> Source:
                 indent + line for name in sorted(missing) if (line := _import(name, block.body))
             ]
             if lines:
-                gap = "\n" if indent or block.body.startswith(("import ", "from ")) else "\n\n\n"
-                bodies[index] = "\n".join(lines) + gap + block.body
+                head = match[0] if (match := _MUST_COME_FIRST.match(block.body)) else ""
+                rest = block.body[len(head) :]
+                gap = "\n" if indent or rest.startswith(("import ", "from ", "\n")) else "\n\n\n"
+                bodies[index] = head + "\n".join(lines) + gap + rest
     return source.replace(bodies) if bodies else source
 
 

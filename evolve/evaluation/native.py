@@ -62,7 +62,16 @@ def _install(requirements: Sequence[str]) -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as staging:
             target = Path(staging, "packages")
-            command = [sys.executable, "-m", "pip", "install", "--target", target, *requirements]
+            command = [
+                sys.executable,
+                "-m",
+                "pip",
+                "install",
+                "--only-binary=:all:",
+                "--target",
+                target,
+                *requirements,
+            ]
             pip = subprocess.run(command, capture_output=True, text=True, check=False)
             if pip.returncode:
                 cause = pip.stderr.strip().rpartition("\n")[2]

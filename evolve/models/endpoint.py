@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _DEFAULT_SLOTS = 8
 _DEFAULT_CONTEXT = 32768  # until the server names a smaller one
 _LONGEST_WAIT = 30
+_PATIENCE = 8
 _REQUIRED = ("model", "messages", "prompt")
 _TOO_LONG = re.compile(
     r"(?i)context.?(length|size|window)|n_ctx|token count.*exceeds|(prompt|input) is too long"
@@ -45,6 +46,7 @@ class Endpoint:
         self._connection, self._server = connection, server
         self._meter = TokenMeter()
         self._renamed: dict[str, str | None] = {}  # parameters that it refused; None drops one
+        self._has_answered = False
         self._shares_context = False
         self._tokens_in_flight = 0
         self._room = asyncio.Condition()
@@ -96,7 +98,13 @@ class Endpoint:
         }
 
     async def _stream(self, request: Request, body: dict[str, Any]) -> Reply:
-        transcript = Transcript(request)
+        # Hidden reasoning is paid for, and shows only in the usage at the very end.
+        may_hide = self.settings.output_price and (
+            self.thinking == "always" or not self._has_answered
+        )
+        transcript = Transcript(
+            replace(request, is_complete=lambda _: False) if may_hide else request
+        )
         reason: str | None = None
         usage: dict[str, Any] = {}
         async with aclosing(self._connection.stream(body)) as chunks:
@@ -113,7 +121,8 @@ class Endpoint:
                 if transcript.finish and not reason:
                     break
         if reason == "error" or not (reason or transcript.finish):
-            raise Refusal(None, "the reply broke off")
+            raise Refusal(200, "the reply broke off")
+        self._has_answered = True
         hidden = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
         if (transcript.thought or hidden) and not request.thinking_tokens:
             self._learn_that_it_thinks(openly=transcript.thought)
@@ -177,7 +186,11 @@ class Endpoint:
 
     async def _wait_out(self, refusal: Refusal, failures: int) -> None:
         passes = refusal.status in (None, 200, 408, 409, 429) or (refusal.status or 0) >= 500
-        if not passes or _NO_CREDIT.search(refusal.details):
+        # A server that has never answered, and fails in a way that is not "busy", will not mend.
+        is_broken = (
+            refusal.status in (200, 500) and not self._has_answered and failures >= _PATIENCE
+        )
+        if not passes or is_broken or _NO_CREDIT.search(refusal.details):
             raise EvolveError(f"{self._connection.url} refuses the request: {explain(refusal)}")
         seconds = refusal.retry_after or min(_LONGEST_WAIT, 0.25 * 2 ** min(failures, 10))
         if failures >= 3 or seconds > 5:

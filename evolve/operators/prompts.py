@@ -118,7 +118,7 @@ class Prompts:
     def render(self, name: str, **values: Any) -> str:
         try:
             return self._templates.get_template(name).render(values).strip()
-        except jinja2.TemplateError as error:
+        except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
             raise UsageError(
                 f"The prompt template {name} fails: {error}. Mend it in prompts/."
             ) from None

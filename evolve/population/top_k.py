@@ -18,7 +18,7 @@ class TopK:
         rank = self._objectives.rank
         if twins := self._twins(program):
             return rank(program) > rank(twins[0])
-        return rank(program) > rank(self._elites[-1])
+        return not self._elites or rank(program) > rank(self._elites[-1])
 
     def add(self, program: Program) -> None:
         # Of programs with equal scores, the first-ranked stays, and the newest so that the search

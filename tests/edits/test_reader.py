@@ -48,6 +48,12 @@ REWRITES = {
     + "Use it:\n"
     + fence("print(f(2))\n")
     + fence("4 ok\n", ""),
+    "example that stores": fence(NEW)
+    + fence("best = np.argmax(f(data))\n")
+    + fence("Score: high\n", ""),
+    "lead that names the current version": "The current version can be improved so:\n"
+    + fence(NEW)
+    + fence("f(1)\n"),
     "whole file": fence(HEAD + NEW + TAIL),
     "whole file, no markers": fence((HEAD + NEW + TAIL).replace(START, "").replace(END, "")),
     "whole file, frozen text changed": fence((HEAD + NEW + TAIL).replace("3", "4")),
@@ -122,13 +128,40 @@ def test_helpers_that_the_reply_leaves_out_stay_only_if_used():
     assert read(fence(new), parent) == helpers[0] + new
 
 
+def test_code_that_fills_a_table_is_no_example():
+    code = "T = {}\n\n\ndef init():\n    T[1] = 5\n\n\ninit()\n\n\ndef f(x):\n    return T[x]\n"
+    assert read(fence(code)) == HEAD + code + TAIL
+
+
+def test_a_renamed_helper_does_not_become_the_main_function():
+    parent = "def g(x):\n    return x\n\n\ndef f(x):\n    return g(x)\n"
+    assert read(fence("def g2(x):\n    return -x\n"), parent) == parent.replace("n x", "n -x")
+
+
+def test_a_future_import_stays_first():
+    future = "from __future__ import annotations\n"
+    child = read(fence("def f(x):\n    return math.e\n"), future + OLD)
+    assert child.startswith(f"{future}import math\n")
+
+
+def test_a_reply_indented_by_two_fits_a_file_with_tabs():
+    child = read(fence("def f(x):\n  if x:\n    return 1\n"), OLD.replace("    ", "\t"))
+    assert child == "def f(x):\n\tif x:\n\t\treturn 1\n"
+
+
 def test_definitions_find_their_blocks_by_name():
     text = f"{START}def a():\n    return 1\n{END}X = 1\n{START}def b():\n    return 2\n{END}"
     assert read(fence("def b():\n    return 5\n"), text) == text.replace("2", "5")
 
 
 @pytest.mark.parametrize(
-    "code", ["y = x * 2\n", "def f(x):\n    y = x * 2\n    return y\n", f"{START}y = x * 2\n{END}"]
+    "code",
+    [
+        "y = x * 2\n",
+        "def f(x: int):\n    y = x * 2\n    return y\n",
+        "def f(x):\n    y = x * 2\n    return y\n",
+        f"{START}y = x * 2\n{END}",
+    ],
 )
 def test_a_block_inside_a_function(code):
     text = f"def f(x):\n    {START}    y = x + 1\n    {END}    return y\n"
@@ -146,10 +179,15 @@ def test_a_c_block_is_cut_out_of_an_echoed_file():
 def test_reading_stops_at_a_new_child_and_not_before():
     reader = Reader(python(OLD), frozenset({"f"}))
     needs_helper = "def f(x):\n    return helper(x)\n"
-    unfinished = [fence(OLD), fence(NEW)[:-4], f"<think>{fence(NEW)}", fence(needs_helper)]
-    assert [reader.is_complete(reply) for reply in (*unfinished, fence(NEW))] == [False] * 4 + [
-        True
+    prose = "Some words. " * 40
+    unfinished = [
+        *(fence(OLD) + prose, fence(NEW)[:-4], fence(needs_helper), edit("return y", "return 0")),
+        *(f"<think>{fence(NEW)}", f"Maybe:\n{fence(NEW)}No.", f"{prose}\n{fence(NEW)}{prose}"),
     ]
+    finished = [fence(NEW), f"Sure:\n{fence(NEW)}{prose}", edit("return y", "return 0") + prose]
+    assert not any(map(reader.is_complete, unfinished))
+    assert all(map(reader.is_complete, finished))
+    assert reader.is_complete(fence(OLD), was_started=True)
 
 
 @given(
@@ -168,7 +206,7 @@ def test_any_reply_keeps_the_frozen_text_or_is_rejected(lines):
 REAL = (Path(__file__).parents[1] / "data" / "replies.jsonl").read_text().splitlines()
 
 
-@pytest.mark.parametrize("case", map(json.loads, REAL), ids=lambda case: case["form"])
+@pytest.mark.parametrize("case", list(map(json.loads, REAL)), ids=lambda case: case["form"])
 def test_real_replies(case):
     seed = Task.load(case["task"]).seed
     reader = Reader(seed.replace({0: case["parent"]}), interface(seed, ""))

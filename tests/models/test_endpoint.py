@@ -195,6 +195,11 @@ def test_a_prompt_that_is_cut_in_silence_is_caught(serve):
     assert (reply.finish, model.context) == ("prompt_cut", 1124)
 
 
+def test_a_prompt_full_of_digits_is_not_taken_for_a_cut_one(serve):
+    server = serve(in_turn(Says("code", usage={"prompt_tokens": 1400, "completion_tokens": 1})))
+    assert use({"url": server.url}, ask("0.123456789012, " * 200))[1].finish == "stop"
+
+
 def test_reading_stops_when_the_code_is_complete_or_the_model_loops(serve):
     server = serve(in_turn("```\ncode\n```\n" + "prose " * 100, "again and " * 1000))
     _, complete, looping = use(

@@ -16,7 +16,7 @@ from evolve.optimize import (
 )
 
 CENTRE = np.array([1.0, -2.0, 0.5])
-each_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+each_method = pytest.mark.parametrize("method", list(METHODS.values()), ids=list(METHODS))
 
 
 def bowl(x):
