@@ -14,7 +14,7 @@ from evolve.operators.by_model import ModelOperator
 from evolve.sample import Sample, Style
 
 # Talk costs tokens for certain, so it has to earn its turns.
-_OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.4, "think": 0.05}
+_OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.25, "think": 0.05}
 _THINKING_STARTS_AFTER = 10  # samples; one such reply costs as much as all of these
 _WORTH_A_SLOT = 0.4  # of the best model's draw; a lesser model would waste the budget of samples
 _MOST_STRETCH = 8.0
