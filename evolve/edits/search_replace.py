@@ -11,6 +11,9 @@ _SEARCH = re.compile(r"(?m)^[ \t]*<{4,} *SEARCH\b.*$")
 _DIVIDER = re.compile(r"(?m)^[ \t]*={5,}[ \t]*$")
 _REPLACE = re.compile(r"(?m)^[ \t]*>{4,} *(REPLACE\b.*)?$")
 
+_END_OF_FENCE = re.compile(r"(?m)^```[ \t]*$")
+_IMPORT = re.compile(r"(import|from \S+ import) ")
+
 # Ways to compare lines, from the strictest. The first that finds the text decides.
 _LIKENESSES: tuple[Callable[[str], str], ...] = (str.rstrip, squeeze, bare)
 
@@ -28,13 +31,14 @@ def has_edits(answer: str) -> bool:
 def edits_in(answer: str) -> list[Edit]:
     edits = []
     for text in _SEARCH.split(answer)[1:]:
-        end = _REPLACE.search(text)
+        end = _REPLACE.search(text) or _END_OF_FENCE.search(text)
         halves = _DIVIDER.split(text[: end.start()]) if end else []
         if len(halves) == 3 and not halves[2].strip():
             halves.pop()
         if len(halves) != 2:
             raise Rejection("bad_edit", "an edit needs one ======= line, then >>>>>>> REPLACE")
-        edits.append(Edit(*(_code_lines(half) for half in halves)))
+        if (edit := Edit(*map(_code_lines, halves))) not in edits:  # a model may say it twice
+            edits.append(edit)
     return edits
 
 
@@ -129,9 +133,11 @@ def _reindent(edit: Edit, found: list[str]) -> list[str]:
 
 
 def _without_context(edit: Edit) -> Edit:
-    """Without the lines at either end that stay as they are, since those may be frozen."""
+    """Without the lines at either end that stay as they are, or leading imports: those may be frozen."""
     search, replace = list(edit.search), list(edit.replace)
     for end in (0, -1):
         while len(search) > 1 and replace and search[end] == replace[end]:
             del search[end], replace[end]
+    while len(search) > 1 and (_IMPORT.match(search[0]) or not search[0].strip()):
+        del search[0]
     return Edit(trim(search), trim(replace))

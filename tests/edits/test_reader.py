@@ -79,6 +79,9 @@ REWRITES = {
     ),
     "edit, crlf": edit("    y = x + 1\n    return y", "    return x * 2").replace("\n", "\r\n"),
     "edit, frozen context": edit(f"LIMIT = 3\n{START}{OLD}", f"LIMIT = 3\n{START}{NEW}"),
+    "edit, said twice": edit(OLD, NEW) * 2,
+    "edit, ended by its fence": fence(edit(OLD, NEW).replace(">>>>>>> REPLACE\n", "")),
+    "edit, with a frozen import": edit(f"import numpy as np\n\n{OLD}", NEW),
     "two edits": edit("    y = x + 1  # add", "") + "and\n" + edit("return y", "return x * 2"),
 }
 

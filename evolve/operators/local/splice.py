@@ -22,15 +22,16 @@ _LIBRARIES = {"np", "numpy", "math", *dir(builtins)}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 
 # A is the expression in hand, X another one, C a constant, and K a comparison.
-_FORMS = """
-    A + X | A - X | A * X | A / X | X | X | -A | A + C | A - C | A * C | A ** 2 | A % C | abs(A - C)
-    A + C * X | A - C * X | C / (A + C) | A / (X + C) | A * K | A * K | A + C * K | A - C * K
+_SMALL_STEPS = "A + C | A - C | A * C | A + C * X | A - C * X"
+_LEAPS = """
+    A + X | A - X | A * X | A / X | X | -A | A ** 2 | A % C | abs(A - C) | C / (A + C) | A / (X + C)
 """
-_ARRAY_FORMS = """
-    np.maximum(A, X) | np.minimum(A, X) | np.where(K, A, X) | np.where(K, X, A) | np.where(K, A, C)
-    np.sqrt(abs(A)) | np.log1p(abs(A)) | np.exp(-abs(A) / C)
-"""
-_SCALAR_FORMS = "max(A, X) | min(A, X) | A if K else X | X if K else A | abs(A) ** 0.5"
+_CASES = "A * K | A + C * K | A - C * K"
+_WITH_NUMPY = (
+    "np.maximum(A, X) | np.minimum(A, X) | np.sqrt(abs(A)) | np.log1p(abs(A)) | np.exp(-abs(A) / C)",
+    "np.where(K, A, X) | np.where(K, A, C)",
+)
+_WITHOUT_NUMPY = ("max(A, X) | min(A, X) | abs(A) ** 0.5", "A if K else X | A if K else C")
 
 
 class Splice:
@@ -107,10 +108,8 @@ class _Mutation:
             and _names(each.node) <= visible
         ]
         text = place.source.text(place.source.blocks[place.block].path)
-        forms = _FORMS + (_ARRAY_FORMS if "import numpy as np" in text else _SCALAR_FORMS)
-        self._forms = [
-            form.strip() for line in forms.split("\n") for form in line.split("|") if form.strip()
-        ]
+        leaps, cases = _WITH_NUMPY if "import numpy as np" in text else _WITHOUT_NUMPY
+        self._families = [_SMALL_STEPS, f"{_LEAPS} | {leaps}", f"{_CASES} | {cases}"]
 
     def of(self, node: ast.expr) -> ast.expr:
         rng, roll = self._rng, self._rng.random()
@@ -119,16 +118,18 @@ class _Mutation:
         if isinstance(node, ast.BinOp) and roll < 0.1:
             return ast.BinOp(node.left, rng.choice(_ARITHMETIC)(), node.right)
         if isinstance(node, ast.Compare) and roll < 0.3:
-            return self._comparison()
+            return self._comparison(node.left)
         if roll < 0.2 and (inner := operands(node)):
             return rng.choice(inner)
         holes: dict[str, Callable[[], ast.expr]] = {
             "A": lambda: node,
             "X": self._expression,
             "C": self._constant,
-            "K": self._comparison,
+            "K": lambda: self._comparison(node if rng.random() < 0.5 else self._expression()),
         }
-        form = ast.parse(rng.choice(self._forms), mode="eval").body
+        form = ast.parse(
+            rng.choice(rng.choice(self._families).split("|")).strip(), mode="eval"
+        ).body
         return _substitute(form, lambda name: holes[name]() if name in holes else None)
 
     def _expression(self) -> ast.expr:
@@ -141,11 +142,10 @@ class _Mutation:
             return self._rng.choice(self._own)
         return ast.Name(self._rng.choice(self._variables))
 
-    def _comparison(self) -> ast.expr:
-        left = self._expression()
+    def _comparison(self, left: ast.expr) -> ast.expr:
         if isinstance(left, (ast.Constant, ast.Compare)) and self._variables:
             left = ast.Name(self._rng.choice(self._variables))
-        right = self._constant() if self._rng.random() < 0.75 else self._expression()
+        right = self._constant() if self._rng.random() < 0.85 else self._expression()
         return ast.Compare(left, [self._rng.choice((ast.Lt, ast.Gt))()], [right])
 
     def _constant(self) -> ast.expr:
