@@ -2,7 +2,7 @@
 
     python -m benchmarks.tuning
 
-Both start at 2 in each coordinate with a step of 1, which is the one that `evolve tune` takes there.
+Both start at 2 in each coordinate with a step of 1, the one that `evolve tune` takes there.
 Ours goes through the tuner of `evolve tune`, from program text to program text, with no sandbox.
 """
 

@@ -6,8 +6,8 @@ from evolve.config import Config, Section
 
 INTRODUCTION = """# Configuration
 
-Each key can stand in `task.toml`, or be given as `--set KEY=VALUE`, where the value is TOML or a bare
-string. Flags override both. `python docs/generate_configuration.py` writes this page.
+Each key can stand in `task.toml`, or be given as `--set KEY=VALUE`, where the value is TOML or a
+bare string. Flags override both. `python docs/generate_configuration.py` writes this page.
 """
 
 

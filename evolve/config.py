@@ -34,93 +34,128 @@ class Section(BaseModel):
 
 
 class Limits(Section):
-    seconds: Amount = Field(30, description="Wall time of one evaluation.")
-    memory_mb: Count = Field(2048, description="Resident memory of all its processes.")
-    processes: Count = Field(128, description="Its processes and threads.")
-    disk_mb: Count = Field(256, description="Files that it writes.")
-    output_mb: Count = Field(16, description="What it prints.")
+    seconds: Amount = Field(default=30, description="Wall time of one evaluation.")
+    memory_mb: Count = Field(default=2048, description="Resident memory of all its processes.")
+    processes: Count = Field(default=128, description="Its processes and threads.")
+    disk_mb: Count = Field(default=256, description="Files that it writes.")
+    output_mb: Count = Field(default=16, description="What it prints.")
 
 
 class Sandbox(Section):
-    kind: SandboxKind = Field("auto", description="`auto`, `docker`, `native` or `none`.")
+    kind: SandboxKind = Field(default="auto", description="`auto`, `docker`, `native` or `none`.")
     requirements: list[Annotated[str, AfterValidator(_requirement)]] = Field(
-        [], description="Packages to install beside numpy."
+        default=[], description="Packages to install beside numpy."
     )
 
 
 class Budget(Section):
-    samples: Annotated[int, Field(ge=0)] | None = Field(None, description="Model replies.")
-    minutes: Amount | None = Field(None, description="Time that the search runs.")
-    tokens: Count | None = Field(None, description="Prompt and reply tokens.")
-    dollars: Amount | None = Field(None, description="Cost at the models' prices.")
-    evaluations: Count | None = Field(None, description="Evaluations, trials included.")
-    target: float | None = Field(None, description="Stop at this value of the first objective.")
+    samples: Annotated[int, Field(ge=0)] | None = Field(default=None, description="Model replies.")
+    minutes: Amount | None = Field(default=None, description="Time that the search runs.")
+    tokens: Count | None = Field(default=None, description="Prompt and reply tokens.")
+    dollars: Amount | None = Field(default=None, description="Cost at the models' prices.")
+    evaluations: Count | None = Field(default=None, description="Evaluations, trials included.")
+    target: float | None = Field(
+        default=None, description="Stop at this value of the first objective."
+    )
 
 
 class Model(Section):
-    url: str | None = Field(None, description="An OpenAI-compatible endpoint.")
-    name: str | None = Field(None, description="The endpoint's model, a hub name or a folder.")
-    key_env: str | None = Field(None, description="The environment variable that holds the key.")
-    slots: Count | None = Field(None, description="Requests at once. Default: ask the server.")
-    context: Count | None = Field(None, description="Tokens that fit. Default: ask the server.")
+    url: str | None = Field(default=None, description="An OpenAI-compatible endpoint.")
+    name: str | None = Field(
+        default=None, description="The endpoint's model, a hub name or a folder."
+    )
+    key_env: str | None = Field(
+        default=None, description="The environment variable that holds the key."
+    )
+    slots: Count | None = Field(
+        default=None, description="Requests at once. Default: ask the server."
+    )
+    context: Count | None = Field(
+        default=None, description="Tokens that fit. Default: ask the server."
+    )
     temperature: Annotated[float, Field(ge=0)] | None = Field(
-        None, description="Default: raised after duplicates, and lowered after errors."
+        default=None, description="Default: raised after duplicates, and lowered after errors."
     )
     thinking_tokens: Annotated[int, Field(ge=0)] = Field(
-        1024, description="How long a reasoning model may think; 0 never asks it to."
+        default=1024, description="How long a reasoning model may think; 0 never asks it to."
     )
-    input_price: Annotated[float, Field(ge=0)] = Field(0, description="Dollars a million tokens.")
-    output_price: Annotated[float, Field(ge=0)] = Field(0, description="Dollars a million tokens.")
+    input_price: Annotated[float, Field(ge=0)] = Field(
+        default=0, description="Dollars a million tokens."
+    )
+    output_price: Annotated[float, Field(ge=0)] = Field(
+        default=0, description="Dollars a million tokens."
+    )
 
 
 class Population(Section):
-    selector: str = Field("top_k", description="What each island keeps, and picks parents from.")
-    islands: Annotated[int, Field(ge=1, le=1000)] = Field(3, description="Separate populations.")
-    size: Count = Field(5, description="Elites on each island.")
-    migrate_every: Count = Field(20, description="Valid programs between two migrations.")
+    selector: str = Field(
+        default="top_k", description="What each island keeps, and picks parents from."
+    )
+    islands: Annotated[int, Field(ge=1, le=1000)] = Field(
+        default=3, description="Separate populations."
+    )
+    size: Count = Field(default=5, description="Elites on each island.")
+    migrate_every: Count = Field(default=20, description="Valid programs between two migrations.")
 
 
 class Prompt(Section):
-    elites: Annotated[int, Field(ge=0)] = Field(2, description="Elites shown beside the parent.")
+    elites: Annotated[int, Field(ge=0)] = Field(
+        default=2, description="Elites shown beside the parent."
+    )
     operators: list[str] = Field(
-        ["rewrite", "edit", "crossover", "repair"],
+        default=["rewrite", "edit", "crossover", "repair"],
         min_length=1,
         description="What a model may be asked for.",
     )
     styles: list[Literal["code", "plan", "think"]] = Field(
-        ["code", "plan", "think"], min_length=1, description="What it may say before its code."
+        default=["code", "plan", "think"],
+        min_length=1,
+        description="What it may say before its code.",
     )
-    guidance: list[str] = Field(["recurring_errors"], description="Learned text in the prompt.")
+    guidance: list[str] = Field(
+        default=["recurring_errors"], description="Learned text in the prompt."
+    )
 
 
 class LocalSearch(Section):
-    enabled: bool = Field(True, description="Vary programs on idle workers, with no model.")
-    alone: bool = Field(False, description="Use no model at all, as `--no-model` does.")
-    operators: list[str] = Field(["splice", "tune", "simplify"], description="The ways to do so.")
+    enabled: bool = Field(default=True, description="Vary programs on idle workers, with no model.")
+    alone: bool = Field(default=False, description="Use no model at all, as `--no-model` does.")
+    operators: list[str] = Field(
+        default=["splice", "tune", "simplify"], description="The ways to do so."
+    )
 
 
 class Experience(Section):
-    enabled: bool = Field(True, description="Put lessons from the run into the prompts.")
-    pools: list[str] = Field([], description="The guidance plug-ins that draw those lessons.")
+    enabled: bool = Field(default=True, description="Put lessons from the run into the prompts.")
+    pools: list[str] = Field(
+        default=[], description="The guidance plug-ins that draw those lessons."
+    )
 
 
 class Config(Section):
-    description: str = Field("", description="What the model is told about the problem.")
+    description: str = Field(default="", description="What the model is told about the problem.")
     objectives: dict[str, Literal["min", "max"]] = Field(
-        {"score": "max"}, min_length=1, description="Metrics and their directions; the first ranks."
+        default={"score": "max"},
+        min_length=1,
+        description="Metrics and their directions; the first ranks.",
     )
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = Field(0, description="Of every random choice.")
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = Field(
+        default=0, description="Of every random choice."
+    )
     workers: Annotated[int, Field(ge=1, le=1024)] | None = Field(
-        None, description="Evaluations at once. Default: one a core, at most 8."
+        default=None, description="Evaluations at once. Default: one a core, at most 8."
     )
     repeats: Count | None = Field(
-        None, description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator."
+        default=None,
+        description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator.",
     )
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     budget: Budget = Budget()
     model: Model = Model()
-    models: list[Model] = Field([], description="An ensemble. Each entry overrides `[model]`.")
+    models: list[Model] = Field(
+        default=[], description="An ensemble. Each entry overrides `[model]`."
+    )
     population: Population = Population()
     prompt: Prompt = Prompt()
     local_search: LocalSearch = LocalSearch()

@@ -22,8 +22,9 @@ _ADVICE = {
     "no_code": "Replies hold no usable code. Check that this is an instruction-tuned model, and "
     "that the server applies its chat template.",
     "bad_edit": "The model cannot write edits. Try --set 'prompt.operators=[\"rewrite\"]'.",
-    "syntax_error": "The model writes broken code. Lower model.temperature, or take a stronger one.",
-    "timeout": "Children run out of time. Raise it with --set limits.seconds=N, or state the limit in the description.",
+    "syntax_error": "The model writes broken code. Take a stronger or less quantised one.",
+    "timeout": "Children run out of time. State the limit in the description, or raise it with "
+    "--set limits.seconds=N.",
     "crashed": "Children crash or pass a limit. See the errors above, and [limits] in task.toml.",
     "invalid": "The evaluator rejects most children. State the rule that they break in the task's "
     "description, and give each `assert` a message.",

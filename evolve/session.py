@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 from evolve.config import Config, Settings
 from evolve.engine import Engine, Progress
+from evolve.engine.cores import SpareCores
 from evolve.engine.examiner import Examiner, examine_seed
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import LocalPool, evaluation_seed
-from evolve.evaluation.pool import usable_cores
 from evolve.evaluation.scoring import held_out_job
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
@@ -157,12 +157,10 @@ def _local_operators(config: Config) -> dict[str, LocalOperator]:
 
 
 def _share(pool: LocalPool, models: Sequence[Model]) -> Share:
-    """A model on this machine keeps half of its cores."""
     urls = [model.settings.url or "" for model in models]
     is_here = any(url == EMBEDDED or urlsplit(url).hostname in LOOPBACK for url in urls)
-    most = min(pool.size, max(1, usable_cores() // 2)) if is_here else pool.size
     timed = not _is_reproducible(pool, models)
-    return Share(workers=pool.size, most=most, alone=not models, timed=timed)
+    return Share(pool.size, SpareCores() if is_here else None, alone=not models, timed=timed)
 
 
 def _guidance(config: Config) -> dict[str, Guidance]:

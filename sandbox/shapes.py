@@ -20,7 +20,7 @@ class CallShapes:
     def add(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], result: Any) -> None:
         self._counts[name] += 1
         if len(self._calls[name]) < _CALLS_KEPT:
-            values = {**dict(enumerate(args)), **kwargs, None: result}
+            values: dict[Any, Any] = {**dict(enumerate(args)), **kwargs, None: result}
             self._calls[name].append({key: _outline(value) for key, value in values.items()})
 
     def describe(self) -> dict[str, dict[str, Any]]:

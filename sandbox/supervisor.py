@@ -112,8 +112,8 @@ class Supervisor:
         self._candidates.start(candidate_ends, job["preload"])
         work = partial(judge.main, job, self._task, *judge_ends)
         self._judges.start(work, judge_output[1], judge_ends)
-        for pipe in (*candidate_ends, *judge_ends, judge_output[1]):
-            os.close(pipe)
+        for end in (*candidate_ends, *judge_ends, judge_output[1]):
+            os.close(end)
         return verdicts[0], [judge_output[0], candidate_output[0]]
 
     def _watch(self, verdicts: int, received: dict[int, bytearray], deadline: float) -> Verdict:

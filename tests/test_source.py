@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from evolve.errors import UsageError
 from evolve.source import Source
 
-MARKED = "head\n# EVOLVE-BLOCK-START\none\n# EVOLVE-BLOCK-END\nmiddle\n# EVOLVE-BLOCK-START\ntwo\n# EVOLVE-BLOCK-END"
+MARKED = "head\n{0}one\n{1}\nmiddle\n{0}two\n{1}".format(
+    "# EVOLVE-BLOCK-START\n", "# EVOLVE-BLOCK-END"
+)
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,13 @@ _LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that 
 _LONGEST_LEAD = 200  # characters before the code; more may be reasoning
 _PROSE_FILES = {"", ".txt", ".md", ".rst", ".prompt"}
 _INTRODUCES_OLD_CODE = re.compile(
-    r"(?i)^\W*((here is|here's) )?(the |your )?(original|old|current|previous|before)( \w+){0,2}\W*$"
+    r"(?i)^\W*((here is|here's) )?(the |your )?"
+    r"(original|old|current|previous|before)( \w+){0,2}\W*$"
 )
 _INTRODUCES_EXAMPLE = re.compile(r"(?i)^\W*(\w+ ){0,3}(usage|output|use it|example)\W*$")
 _STARTS_PYTHON = re.compile(
-    r"(def|async|class|import|if|elif|for|while|with|return|raise)\b|from \S+ import|@\w|#|[)\]}\"']"
+    r"(def|async|class|import|if|elif|for|while|with|return|raise)\b"
+    r"|from \S+ import|@\w|#|[)\]}\"']"
     r"|(else|try|except|finally)\b.*:|[\w.]+(, ?\w+)*(\[.*\]|: \S+)? ?[-+*/]?=|[\w.]+\("
 )
 

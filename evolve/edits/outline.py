@@ -13,7 +13,7 @@ _NEAR = 12  # lines
 
 
 def outline(source: Source, path: str, placeholder: str) -> str:
-    """The file, with `placeholder.format(number)` for each block, and `...` for what is left out."""
+    """The file, with `placeholder.format(number)` for each block, and `...` for each gap."""
     text = source.text(path)
     lines = split(text)
     numbers = iter(n for n, block in enumerate(source.blocks, start=1) if block.path == path)

@@ -133,7 +133,7 @@ def _reindent(edit: Edit, found: list[str]) -> list[str]:
 
 
 def _without_context(edit: Edit) -> Edit:
-    """Without the lines at either end that stay as they are, or leading imports: those may be frozen."""
+    """Without leading imports and the unchanged lines at either end, which may be frozen."""
     search, replace = list(edit.search), list(edit.replace)
     for end in (0, -1):
         while len(search) > 1 and replace and search[end] == replace[end]:

@@ -41,7 +41,8 @@ def _advice_on(failure: Result) -> str:
         advice = "Return that metric, or name another under [objectives] in task.toml."
     elif failure.feedback.startswith("stopped at"):
         advice = "Raise it under [limits] in task.toml."
-    return f"The seed program fails ({failure.status}): {with_import_advice(failure.feedback)}\n{advice}"
+    cause = with_import_advice(failure.feedback)
+    return f"The seed program fails ({failure.status}): {cause}\n{advice}"
 
 
 class Examiner:

@@ -48,22 +48,19 @@ class Ledger:
         """A settled program."""
         return self._recent.get(number) or self._stored(number)
 
-    def knows(self, mark: str) -> bool:
-        return mark in self._fingerprints
-
     def receive(self, sample: Sample, source: Source | None) -> tuple[Sample, Program | None]:
         """Record a reply, and the child in it if that is new."""
-        child = source and self.adopt(source, sample.parents, sample.operator, sample.island)
+        child = self.adopt(source, sample.parents, sample.operator, sample.island)
         if source and not child:
             sample = replace(sample, outcome="duplicate", error="the program is not new")
         self.journal.add_sample(sample, child)
         return sample, child
 
     def adopt(
-        self, source: Source, parents: tuple[int, ...], operator: str, island: int
+        self, source: Source | None, parents: tuple[int, ...], operator: str, island: int
     ) -> Program | None:
         """Make a program of a source, unless it is a duplicate."""
-        if self.knows(mark := fingerprint(source)):
+        if not source or (mark := fingerprint(source)) in self._fingerprints:
             return None
         self._fingerprints.add(mark)
         program = Program(self.journal.totals.programs + SEED_ID, source, parents, operator, island)
@@ -77,6 +74,7 @@ class Ledger:
         result = child.result
         gain = self._gain(child, complete)
         if sample:
+            assert result.status != "familiar"
             error = "" if result.ok else result.feedback
             sample = replace(sample, outcome=result.status, error=error)
         self.journal.settle(child, sample)
@@ -92,7 +90,7 @@ class Ledger:
         self.journal.commit()
 
     def _gain(self, child: Program, complete: bool) -> float:
-        """What a child is worth to the bandits. It goes by rank, so the metric's scale is no matter."""
+        """What a child is worth to the bandits. It goes by rank, whatever the metric's scale."""
         if not child.result.ok:
             return 0.0
         fitness = self._objectives.fitness

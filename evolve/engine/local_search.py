@@ -12,8 +12,9 @@ from typing import Any
 
 from evolve.config import Config
 from evolve.engine.examiner import Examiner
+from evolve.engine.ideas import Ideas
 from evolve.engine.ledger import Ledger
-from evolve.engine.share import Share
+from evolve.engine.share import Load, Share
 from evolve.evaluation import Job, evaluation_seed
 from evolve.evaluation.trials import Trials
 from evolve.operators.bandit import Bandit
@@ -25,7 +26,7 @@ from evolve.source import Source
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 40
-_IDEAS_SHARE = 0.3
+_IDEAS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
 _SIMPLIFY = "simplify"
 _DONORS = 100
@@ -54,7 +55,8 @@ class LocalSearch:
         self._ledger, self._examiner, self._share = ledger, examiner, share
         self._bandit = Bandit()
         self._turn = 0
-        self._ideas: list[int] = []
+        self._ideas = Ideas()
+        self._objectives = Objectives(config.objectives)
         self._simplified = [SEED_ID]
         self._costs = dict.fromkeys(operators, 0.0)
         self._idle_assignments = 0
@@ -68,9 +70,16 @@ class LocalSearch:
         """Whether it has nothing to work on, or has long tried nothing new."""
         return not self._operators or self._idle_assignments >= _MOST_IDLE_ASSIGNMENTS
 
-    def next(self, searching: int, examining: int) -> Coroutine[Any, Any, Finding] | None:
+    def has_the_machine(self, load: Load) -> bool:
+        """Whether the model has to wait. Call it at each turn of the loop."""
+        if self.is_exhausted:
+            return False
+        self._share.update(load)
+        return self._share.has_the_machine
+
+    def next(self, load: Load) -> Coroutine[Any, Any, Finding] | None:
         """An assignment, if a worker is idle and local search has not had more than its share."""
-        if self.is_exhausted or not self._share.allows(searching, examining):
+        if self.is_exhausted or not self._share.allows(load):
             return None
         self._turn += 1
         rng = Random(f"{self._config.seed} local {self._turn}")
@@ -79,7 +88,7 @@ class LocalSearch:
         if choice := self._choose(rng):
             return self._search(*choice, rng, self._trials, list(self._donors))
         self._idle_assignments += 1
-        return self.next(searching, examining)
+        return self.next(load)
 
     def finished(self, finding: Finding) -> None:
         self._share.local_spent(finding.cost)
@@ -100,28 +109,28 @@ class LocalSearch:
             self._bandit.learn(child.operator, gain, 0.0)
         if child.operator == _SIMPLIFY:
             self._simplified = [*self._simplified[-20:], child.id]
-        if child.result.ok and child not in island.elites() and self._is_promising(child, sample):
-            self._ideas = [*self._ideas[-7:], child.id]
+        if child.result.ok:
+            self._note_idea(child, by_model=bool(sample))
 
     def state(self) -> Any:
-        learned = [self._bandit.state(), self._share.state(), self._costs]
-        return [*learned, self._turn, self._ideas, self._simplified]
+        learned = [part.state() for part in (self._bandit, self._share, self._ideas)]
+        return [*learned, self._costs, self._turn, self._simplified]
 
     def restore(self, state: Any) -> None:
-        bandit, share, costs, self._turn, self._ideas, self._simplified = state
+        bandit, share, ideas, costs, self._turn, self._simplified = state
+        self._ideas.restore(ideas)
         self._bandit.restore(bandit)
         self._share.restore(share)
         self._costs.update(costs)
         self._trials = self._fresh_trials()
 
-    def _is_promising(self, child: Program, sample: Sample | None) -> bool:
-        """A model's idea that behaves in a new way, or one that local search is still improving."""
+    def _note_idea(self, child: Program, *, by_model: bool) -> None:
         parent = self._ledger.lookup(child.parents[0])
-        if sample or not parent.result.ok:
-            return child.results[0].metrics != parent.results[0].metrics
-        fitness = Objectives(self._config.objectives).fitness
-        was_idea = parent not in self._ledger.population.islands[child.island].elites()
-        return was_idea and fitness(child.results[0].metrics) > fitness(parent.results[0].metrics)
+        before, after = (self._objectives.fitness_of(each.results[0]) for each in (parent, child))
+        if by_model and after != before:
+            self._ideas.add(child.id)
+        elif after > before:
+            self._ideas.improved(parent.id, child.id)
 
     def _choose(self, rng: Random) -> tuple[str, Program, int] | None:
         population = self._ledger.population
@@ -138,10 +147,13 @@ class LocalSearch:
             if simplify.applies(untidy[0].source):
                 return _SIMPLIFY, untidy[0], untidy[0].island
 
-        parent, island = selection.parent, selection.island
-        if self._ideas and rng.random() < _IDEAS_SHARE:
-            parent = self._ledger.lookup(self._ideas.pop())
-            island = parent.island
+        # The better of two parents, since the ideas below already keep the search wide.
+        island = selection.island
+        rival = population.islands[island].select(rng).parent
+        parent = max(selection.parent, rival, key=self._objectives.rank)
+        if rng.random() < _IDEAS_SHARE:
+            parent = self._ledger.lookup(self._ideas.take(rng))
+            island = island if parent.id == SEED_ID else parent.island
         draws = {
             name: self._bandit.draw(name, rng)
             for name, operator in self._operators.items()
@@ -173,7 +185,7 @@ class LocalSearch:
 
     def _fresh_trials(self) -> Trials:
         seed = evaluation_seed(self._config.seed, "trial", self._turn)
-        return Trials(Objectives(self._config.objectives), seed)
+        return Trials(self._objectives, seed)
 
 
 class _RecordingLab:

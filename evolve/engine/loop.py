@@ -14,6 +14,7 @@ from evolve.engine.examiner import Examiner
 from evolve.engine.jobs import Jobs
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import Finding, LocalSearch
+from evolve.engine.share import Load
 from evolve.errors import EvolveError
 from evolve.guidance.recurring_errors import kind_of
 from evolve.operators.sampler import Delivery, Sampler
@@ -52,8 +53,7 @@ class Engine:
         try:
             while not (reason := self.progress().spent()):
                 if may_start:
-                    self._start_samples()
-                    self._start_local_search()
+                    self._start_jobs()
                 if self._is_exhausted():
                     return "nothing left to try"
                 may_start = await self._jobs.finish(_TICK_SECONDS)
@@ -81,6 +81,17 @@ class Engine:
             [island.elites() for island in population.islands],
         )
 
+    def _start_jobs(self) -> None:
+        if not self._local_search.has_the_machine(self._load()):
+            self._start_samples()
+        while search := self._local_search.next(self._load()):
+            self._jobs.start("search", search, then=self._adopt)
+
+    def _load(self) -> Load:
+        return Load(
+            self._jobs.count("sample"), self._jobs.count("exam"), self._jobs.count("search")
+        )
+
     def _start_samples(self) -> None:
         """Fill the free slots. Only now is a parent chosen, so it is the freshest there is."""
         while self._jobs.count("sample", "exam") < self._backlog:
@@ -94,10 +105,6 @@ class Engine:
             self._turn, self._draws = self._turn + 1, 0
             self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
 
-    def _start_local_search(self) -> None:
-        while search := self._local_search.next(*map(self._jobs.count, ("search", "exam"))):
-            self._jobs.start("search", search, then=self._adopt)
-
     def _receive(self, delivery: Delivery) -> None:
         sample, child = self._ledger.receive(delivery.sample, delivery.child)
         if child:
@@ -108,9 +115,8 @@ class Engine:
             self._ledger.commit()
 
     def _adopt(self, finding: Finding) -> None:
-        parent, source = finding.parent, finding.source
-        child = source and self._ledger.adopt(
-            source, (parent.id,), finding.operator, finding.island
+        child = self._ledger.adopt(
+            finding.source, (finding.parent.id,), finding.operator, finding.island
         )
         self._local_search.finished(finding)
         self._ledger.commit()

@@ -1,27 +1,43 @@
-"""How much of the evaluators' time local search gets."""
+"""How much of the machine local search gets."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
+from evolve.engine.cores import SpareCores
 from evolve.sample import Sample
 
-_LEAST_SHARE = 0.02
-_HEAD_START_SECONDS = 10.0
+_LEAST_SHARE, _MOST_SHARE = 0.02, 0.8
+_TURN_SECONDS = 10.0  # of a worker
+_MOST_CREDIT_SECONDS = 60.0
 _HALF_LIFE_SECONDS = 600.0  # of what each side has gained and spent
 _PRIOR = [1.0, 20.0]  # gain and seconds
+
+
+class Load(NamedTuple):
+    """The jobs in flight."""
+
+    sampling: int
+    examining: int
+    searching: int
 
 
 class Share:
     """It follows the gain per second of local search, against that of the models.
 
-    `most` is the number of workers that it may use at once. Without `timed`, no clock is read.
+    A model that computes on every core nearly stops when it has to share one, because its threads
+    wait for each other at each step. Beside such a model, the two take turns.
+
+    `cores` is given if a model is on this machine. Without `timed`, no clock is read.
     """
 
-    def __init__(self, *, workers: int, most: int, alone: bool, timed: bool) -> None:
-        self._workers, self._most, self._alone, self.timed = workers, most, alone, timed
+    def __init__(self, workers: int, cores: SpareCores | None, *, alone: bool, timed: bool) -> None:
+        self._workers, self._cores, self._alone, self.timed = workers, cores, alone, timed
         self._local, self._model = [0.0, 0.0], [0.0, 0.0]
-        self._credit = _HEAD_START_SECONDS if timed else 1.0
+        self._credit = _TURN_SECONDS if timed else 1.0
         self._credited_at = time.monotonic()
+        self._has_heard_model = False
+        self.has_the_machine = False
+        """Whether it is local search's turn, so that no request may start."""
 
     @property
     def value(self) -> float:
@@ -29,22 +45,34 @@ class Share:
             (gain + _PRIOR[0]) / (seconds + _PRIOR[1])
             for gain, seconds in (self._local, self._model)
         )
-        return min(max(2 * local / (local + model), _LEAST_SHARE), 1.0)
+        return min(max(local / (local + model), _LEAST_SHARE), _MOST_SHARE)
 
-    def allows(self, searching: int, examining: int) -> bool:
-        if self.timed:
-            now = time.monotonic()
-            self._earn(now - self._credited_at)
-            self._credited_at = now
-        # In lockstep a child is examined in every round, so its turn would never come.
-        is_idle = searching < self._most and (
-            searching + examining < self._workers or not self.timed
+    def update(self, load: Load) -> None:
+        """Say what is in flight."""
+        if not self.timed:
+            return
+        if self._cores:
+            self._cores.watch(model_is_alone=load.sampling > 0 == load.examining + load.searching)
+        since, self._credited_at = self._credited_at, time.monotonic()
+        if not self.has_the_machine:
+            self._earn(self._credited_at - since)
+        is_due = self._credit >= _TURN_SECONDS
+        goes_on = self.has_the_machine and (self._credit > 0 or load.searching > 0)
+        self.has_the_machine = self._spare() == 0 and (is_due or goes_on)
+
+    def allows(self, load: Load) -> bool:
+        """Whether one more assignment may start."""
+        if not self.timed:  # a child is examined in every round, so waiting for that would never do
+            return not load.searching and (self._alone or self._credit > 0)
+        is_idle = load.searching + load.examining < self._workers
+        has_room = load.searching < (self._spare() or 0) or (
+            self.has_the_machine and not load.sampling
         )
-        return is_idle and (self._alone or self._credit > 0)
+        return is_idle and has_room and (self._alone or self._credit > 0)
 
     def local_spent(self, seconds: float) -> None:
         self._credit -= seconds
-        _add(self._local, 0.0, seconds)
+        _add(self._local, 0.0, seconds / self._workers)
 
     def local_gained(self, gain: float) -> None:
         _add(self._local, gain, 0.0)
@@ -52,6 +80,7 @@ class Share:
     def model_made(self, sample: Sample, gain: float) -> None:
         # A child that is merely valid counts a little, so a fruitless search fades beside it.
         _add(self._model, gain if gain >= 0.5 else gain / 10, sample.seconds if self.timed else 1.0)
+        self._has_heard_model = True
         if not self.timed:
             self._earn(1.0)
 
@@ -61,8 +90,17 @@ class Share:
     def restore(self, state: Any) -> None:
         self._local, self._model = state
 
+    def _spare(self) -> int | None:
+        """The workers that can run beside the model; None while that is being measured."""
+        if not self._cores:
+            return self._workers
+        if self._cores.count is None:  # a model that answers before it is measured needs little
+            return self._workers if self._has_heard_model else None
+        return self._cores.count
+
     def _earn(self, seconds: float) -> None:
-        self._credit = min(self._credit + seconds * self.value * self._most, _HEAD_START_SECONDS)
+        odds = self.value / (1 - self.value)
+        self._credit = min(self._credit + seconds * odds * self._workers, _MOST_CREDIT_SECONDS)
 
 
 def _add(record: list[float], gain: float, seconds: float) -> None:

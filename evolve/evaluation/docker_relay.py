@@ -47,7 +47,7 @@ def _copy_input(connection: Any, ended: threading.Event) -> None:
 
 def _copy_output(stream: Any, ended: threading.Event) -> None:
     with suppress(OSError, DockerException):
-        for number, data in frames_iter(stream, tty=False):
+        for number, data in frames_iter(stream, tty=False):  # type: ignore[no-untyped-call]
             with open(number, "wb", closefd=False) as output:
                 output.write(data)
     ended.set()

@@ -69,7 +69,7 @@ def _install(requirements: Sequence[str]) -> Path:
                 "install",
                 "--only-binary=:all:",
                 "--target",
-                target,
+                str(target),
                 *requirements,
             ]
             pip = subprocess.run(command, capture_output=True, text=True, check=False)

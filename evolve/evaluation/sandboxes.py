@@ -83,8 +83,8 @@ class Sandbox:
             log.info("Sandbox: %s%s", _NAMES[isolation], "".join(f" ({r})" for r in refusals))
             return worker
         raise UsageError(
-            f"No sandbox can run here ({'; '.join(refusals)}). Start Docker, allow user namespaces, "
-            "or pass --sandbox none to run candidates unconfined."
+            f"No sandbox can run here ({'; '.join(refusals)}). Start Docker, allow user "
+            "namespaces, or pass --sandbox none to run candidates unconfined."
         )
 
     async def _prepare(self, isolation: str) -> Launch:

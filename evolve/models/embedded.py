@@ -97,13 +97,12 @@ class EmbeddedModel:
             rows, self._waiting = [row for row in self._waiting if not row.reply.done()], []
             try:
                 if rows:
-                    await asyncio.to_thread(self._generate, rows)
+                    await asyncio.to_thread(torch.inference_mode()(self._generate), rows)
             except RuntimeError as error:  # such as running out of memory
                 for row in rows:
                     if not row.reply.done():
                         row.reply.set_exception(EvolveError(f"{self.name} failed: {error}"))
 
-    @torch.inference_mode()
     def _generate(self, rows: list[_Row]) -> None:
         prefix, cache = self._shared_prefix([row.prompt[:-1] for row in rows])
         cache.batch_repeat_interleave(len(rows))
@@ -154,7 +153,7 @@ class EmbeddedModel:
         )
         chances = (best.values / temperatures).softmax(-1)
         chances[chances.cumsum(-1) - chances > 0.95] = 0
-        return best.indices.gather(1, chances.multinomial(1))[:, 0].tolist()
+        return [int(token) for token in best.indices.gather(1, chances.multinomial(1))]
 
     def _append(self, row: _Row, token: int) -> None:
         finish = "stop" if token in self._ends else None

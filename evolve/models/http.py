@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -71,7 +71,7 @@ class Connection:
         except (openai.APIError, ValueError) as error:
             raise self._refusal(error) from None
 
-    async def stream(self, body: Mapping[str, Any]) -> AsyncIterator[dict[str, Any]]:
+    async def stream(self, body: Mapping[str, Any]) -> AsyncGenerator[dict[str, Any]]:
         """A chat completion's chunks. A server that does not stream gives one."""
         path = "/completions" if "prompt" in body else "/chat/completions"
         try:

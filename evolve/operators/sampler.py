@@ -201,7 +201,7 @@ class Sampler:
         except ContextExceeded:
             shorter = self._fit(order.arm, order.material, order.island)
             return await self._complete(shorter or self._from_seed(model, order.island))
-        # More room helps a reply that was still at work, and not one that rambled on after its code.
+        # More room helps a reply that was still at work, not one that rambled on after its code.
         wanted_more = (
             reply.finish == "length"
             and with_start(order.request.start, reply.text).count("```") < 2

@@ -72,7 +72,7 @@ class CrossEntropy(Optimizer):
 
     def _learn(self, points: Array, values: Array) -> None:
         elite = points[best_first(values)[: max(1, self.batch // 5)]]
-        # Measured from the old mean, so that it stretches along a slope and does not collapse on it.
+        # Measured from the old mean, so that on a slope it stretches and does not collapse.
         moves = elite - self._mean
         self._covariance = 0.3 * self._covariance + 0.7 * moves.T @ moves / len(elite)
         self._mean = elite.mean(axis=0)

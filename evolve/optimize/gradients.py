@@ -11,7 +11,7 @@ Scheme = Literal["forward", "backward", "centred"]
 
 
 class _Descent(Optimizer):
-    """Moves by a length that grows while successive gradients agree, and shrinks when they don't."""
+    """Moves by a length that grows while successive gradients agree, and else shrinks."""
 
     gradient: Array
     """The latest estimate, in the function's own units."""
@@ -34,7 +34,7 @@ class _Descent(Optimizer):
 
 
 class FiniteDifferences(_Descent):
-    """Gradient descent. A batch is the point and its neighbours, `delta` steps away on each axis."""
+    """Gradient descent. A batch is the point, and those `delta` steps away on each axis."""
 
     def __init__(
         self,

@@ -19,11 +19,11 @@ class NaturalES(Optimizer):
 
     @property
     def mean(self) -> Array:
-        return self._start + self._step * self._mean
+        return self._outer(self._mean)
 
     @property
     def covariance(self) -> Array:
-        return self._factor @ self._factor.T * np.outer(self._step, self._step)
+        return np.asarray(self._factor @ self._factor.T * np.outer(self._step, self._step))
 
     def _begin(self) -> None:
         self._mean, self._factor = np.zeros(self.dimension), np.eye(self.dimension)

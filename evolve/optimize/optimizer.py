@@ -20,7 +20,8 @@ class Options(TypedDict, total=False):
 class Optimizer(ABC):
     """Minimises from `start`. Call `ask` and `tell` in turn.
 
-    `step` is the scale of a first move, for all coordinates or for each. `bounds` is (lower, upper).
+    `step` is the scale of a first move, for all coordinates or for each.
+    `bounds` is (lower, upper).
     `batch` is the number of points that `ask` gives, where the method leaves a choice.
 
     A subclass works in units of `step` around `start`, and never sees either.
@@ -89,12 +90,11 @@ class Optimizer(ABC):
         return self._rng.standard_normal((rows, self.dimension))
 
     def _inside(self, points: Array) -> Array:
-        return np.clip(
-            points, *((edge - self._start) / self._step for edge in (self._lower, self._upper))
-        )
+        lower, upper = ((edge - self._start) / self._step for edge in (self._lower, self._upper))
+        return np.asarray(np.clip(points, lower, upper))
 
     def _outer(self, points: Array) -> Array:
-        return np.clip(self._start + self._step * points, self._lower, self._upper)
+        return np.asarray(np.clip(self._start + self._step * points, self._lower, self._upper))
 
 
 def best_first(values: Array) -> NDArray[np.intp]:
@@ -104,7 +104,7 @@ def best_first(values: Array) -> NDArray[np.intp]:
 def rank_weights(count: int) -> Array:
     """Weights that sum to 1 and fall with the logarithm of the rank."""
     weights: Array = np.log(count + 0.5) - np.log(np.arange(1, count + 1))
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def minimize(

@@ -26,7 +26,7 @@ class _Population(Optimizer):
 
 
 class DifferentialEvolution(_Population):
-    """DE/rand/1/bin: the mutant is a + `weight` (b - c), and gives a `crossover` share of a trial."""
+    """DE/rand/1/bin: a trial takes a `crossover` share from the mutant a + `weight` (b - c)."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class DifferentialEvolution(_Population):
 
 
 class PopulationMethod(_Population):
-    """Tournament parents, crossover or convex recombination, mutation, and an elite that survives."""
+    """Tournament parents, crossover or convex recombination, mutation, and elitism."""
 
     def _breed(self) -> Array:
         rivals = self._rng.integers(self.batch, size=(2, self.batch, 2))
@@ -64,7 +64,9 @@ class PopulationMethod(_Population):
         share = np.where(self._rng.random((self.batch, 1)) < 0.5, crossover, convex)
         # Mutations are of many sizes around the population's own spread.
         sizes = self._members.std(axis=0) * np.exp(self._rng.normal(-0.5, 1, (self.batch, 1)))
-        return share * mothers + (1 - share) * fathers + sizes * self._normal(self.batch)
+        return np.asarray(
+            share * mothers + (1 - share) * fathers + sizes * self._normal(self.batch)
+        )
 
     def _learn(self, points: Array, values: Array) -> None:
         elite = self.batch // 2

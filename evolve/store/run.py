@@ -204,6 +204,6 @@ class Run:
     def _select(self, table: sql.Table) -> sql.Select[Any]:
         return sql.select(table).where(table.c.run == self.id)
 
-    def _rows(self, query: sql.Select[Any]) -> Sequence[Any]:
+    def _rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()

@@ -29,7 +29,7 @@ def _required(name: str, kind: Any) -> Column[Any]:
 
 def _of_run(name: str, key: str, *columns: Any) -> Table:
     """A table whose rows are numbered within their run."""
-    run = Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    run: Column[int] = Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
     return Table(name, metadata, run, Column(key, Integer, primary_key=True), *columns)
 
 

@@ -36,7 +36,7 @@ def edit(search, replace):
 REWRITES = {
     "fenced": fence(NEW),
     "bare": NEW,
-    "bare in prose": f"Here is a better one:\n\n{NEW}\nThis doubles x, so it's faster.\n - a point\n",
+    "bare in prose": f"Here is a better one:\n\n{NEW}\nIt's faster.\n - a point\n",
     "no language": fence(NEW, ""),
     "crlf and tabs": fence(NEW).replace("    ", "\t").replace("\n", "\r\n"),
     "indented": "1. Code:\n   ```python\n   def f(x):\n       return x * 2\n   ```",

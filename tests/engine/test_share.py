@@ -1,24 +1,50 @@
+from random import Random
 from types import SimpleNamespace
 
-from evolve.engine.share import Share
+from evolve.engine.ideas import Ideas
+from evolve.engine.share import Load, Share
+from evolve.program import SEED_ID
 
 
-def after_ten_minutes(local_gain):
-    share = Share(workers=2, most=1, alone=False, timed=True)
-    for _ in range(60):
-        share.local_spent(10)
-        share.local_gained(local_gain)
-        share.model_made(SimpleNamespace(seconds=10), gain=0.5)
-    return share
+def beside_a_model(spare_cores, workers=4):
+    cores = SimpleNamespace(count=spare_cores, watch=lambda **_: None)
+    return Share(workers, cores, alone=False, timed=True)
 
 
 def test_the_share_follows_the_gain_per_second():
-    assert after_ten_minutes(local_gain=1).value == 1
-    assert after_ten_minutes(local_gain=0).value < 0.1
+    fruitful, fruitless = beside_a_model(1, workers=1), beside_a_model(1, workers=1)
+    for share, gain in ((fruitful, 1), (fruitless, 0)) * 60:
+        share.local_spent(10)
+        share.local_gained(gain)
+        share.model_made(SimpleNamespace(seconds=10), gain=0.5)
+    assert fruitful.value > 0.6
+    assert fruitless.value < 0.1
 
 
-def test_local_search_takes_only_idle_workers_and_only_its_share():
-    share = Share(workers=4, most=2, alone=False, timed=True)
-    assert [share.allows(*busy) for busy in ((1, 2), (2, 0), (0, 4))] == [True, False, False]
+def test_local_search_takes_only_idle_workers_spare_cores_and_its_share():
+    share = beside_a_model(spare_cores=2)
+    loads = [Load(1, 2, 1), Load(1, 0, 2), Load(1, 4, 0)]
+    assert [share.allows(load) for load in loads] == [True, False, False]
     share.local_spent(100)
-    assert not share.allows(0, 0)
+    assert not share.allows(Load(1, 0, 0))
+
+
+def test_it_takes_turns_with_a_model_that_needs_every_core():
+    share = beside_a_model(spare_cores=0)
+    share.update(Load(1, 0, 0))
+    assert share.has_the_machine
+    assert [share.allows(Load(sampling, 0, 0)) for sampling in (1, 0)] == [False, True]
+    share.local_spent(20)
+    share.update(Load(0, 0, 1))
+    assert share.has_the_machine
+    share.update(Load(0, 0, 0))
+    assert not share.has_the_machine
+
+
+def test_an_idea_is_followed_while_it_gains_and_then_the_seed_is_taken_again():
+    ideas, rng = Ideas(), Random(0)
+    assert ideas.take(rng) == SEED_ID
+    ideas.improved(SEED_ID, 7)
+    assert [ideas.take(rng) for _ in range(5)] == [7, 7, 7, 7, SEED_ID]
+    ideas.add(9)
+    assert [ideas.take(rng) for _ in range(30)].count(9) == 1

@@ -295,12 +295,14 @@ def test_nothing_survives_to_the_next_candidate(run):
                 os.chmod(folder + "/{mark}", 0)
             except OSError:
                 pass
-        subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)", "{mark}"], start_new_session=True)
+        sleeper = [sys.executable, "-c", "import time; time.sleep(60)", "{mark}"]
+        subprocess.Popen(sleeper, start_new_session=True)
         return numpy.random.default_rng().random()
     """
     look = f"""
         import numpy
-        files = [glob.glob(folder + "/{mark}") for folder in (".", tempfile.gettempdir(), "/dev/shm")]
+        folders = ".", tempfile.gettempdir(), "/dev/shm"
+        files = [glob.glob(folder + "/{mark}") for folder in folders]
         return hasattr(numpy, "mark"), files
     """
     first, second, seen = run(leave, leave, look)

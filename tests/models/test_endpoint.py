@@ -173,9 +173,7 @@ def test_a_server_that_does_not_stream(serve):
     [
         {"error": {"type": "exceed_context_size_error", "message": "too big", "n_ctx": 1024}},
         {"message": "This model's maximum context length is 1024 tokens."},
-        {
-            "error": "The number of tokens to keep is greater than the context length (n_keep: 3000>= n_ctx: 1024)"
-        },
+        {"error": "More than the context length (n_keep: 3000>= n_ctx: 1024)"},
     ],
 )
 def test_an_overflow_teaches_the_context(serve, error):

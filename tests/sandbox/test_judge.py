@@ -111,7 +111,10 @@ def test_the_candidates_randomness_follows_the_seed_and_is_not_the_judges(judge)
 
 
 def test_calls_are_described_by_shape_and_not_by_value(judge):
-    body = "import numpy; [program.f(numpy.ones((n, 2)), [('secret', 1)] * n) for n in (0, 3)]; return 1"
+    body = """
+        import numpy
+        return sum(program.f(numpy.ones((n, 2)), [("secret", 1)] * n) for n in (0, 3))
+    """
     assert judge(body, "def f(a, b): return 0.5").calls["f"] == {
         "count": 2,
         "args": [

@@ -85,8 +85,7 @@ def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:
     for place in places(source):
         node, parent = place.node, place.ancestors[-1]
         is_signed = isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.USub)
-        is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
-        if (is_number(node) and not is_signed) or (is_negative and is_number(node.operand)):
+        if (is_number(node) and not is_signed) or _is_negative_number(node):
             value = ast.literal_eval(node)
             is_whole = isinstance(value, int)
             is_mask = place.text.lstrip("-")[:2].lower() in ("0x", "0b", "0o")
@@ -94,6 +93,12 @@ def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:
                 is_mask or counts_or_indexes(place) or _steers_a_loop(place)
             )
             yield Constant(place.block, place.start, place.end, value, is_whole), is_delicate
+
+
+def _is_negative_number(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and is_number(node.operand)
+    )
 
 
 def _steers_a_loop(place: Place) -> bool:

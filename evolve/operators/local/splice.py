@@ -28,7 +28,8 @@ _LEAPS = """
 """
 _CASES = "A * K | A + C * K | A - C * K"
 _WITH_NUMPY = (
-    "np.maximum(A, X) | np.minimum(A, X) | np.sqrt(abs(A)) | np.log1p(abs(A)) | np.exp(-abs(A) / C)",
+    "np.maximum(A, X) | np.minimum(A, X) | np.sqrt(abs(A))"
+    " | np.log1p(abs(A)) | np.exp(-abs(A) / C)",
     "np.where(K, A, X) | np.where(K, A, C)",
 )
 _WITHOUT_NUMPY = ("max(A, X) | min(A, X) | abs(A) ** 0.5", "A if K else X | A if K else C")
