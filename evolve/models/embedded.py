@@ -147,7 +147,7 @@ class EmbeddedModel:
         return length, copy.deepcopy(cache)
 
     def _sample(self, logits: torch.Tensor, rows: list[_Row]) -> list[int]:
-        best = logits.float().topk(40)
+        best = logits.float().topk(min(40, logits.shape[-1]))
         temperatures = best.values.new_tensor(
             [[max(row.request.temperature, 1e-4)] for row in rows]
         )
