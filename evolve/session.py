@@ -147,7 +147,7 @@ def _sampler(
     config = task.config
     operators = {name: plugin("model_operators", name)() for name in config.prompt.operators}
     timed = not _is_reproducible(pool, models)
-    ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed)
+    ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=task.seed.size)
     return Sampler(task, seed, ensemble, _guidance(config), lookup)
 
 

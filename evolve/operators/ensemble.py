@@ -17,6 +17,7 @@ from evolve.sample import Sample, Style
 _OPTIMISM: dict[Style, float] = {"code": 1.0, "plan": 0.25, "think": 0.05}
 _THINKING_STARTS_AFTER = 10  # samples; one such reply costs as much as all of these
 _WORTH_A_SLOT = 0.4  # of the best model's draw; a lesser model would waste the budget of samples
+_SMALL_BLOCKS = 1000  # characters
 _MOST_STRETCH = 8.0
 _COLDEST, _FIRST_TEMPERATURE, _HOTTEST = 0.4, 0.7, 1.3
 
@@ -37,11 +38,16 @@ class Ensemble:
         styles: Sequence[Style],
         *,
         timed: bool,
+        size: int,
     ) -> None:
-        """Cost is money if every model has a price, else time if `timed`, else tokens."""
+        """Cost is money if every model has a price, else time if `timed`, else tokens.
+
+        `size` is that of the blocks: an edit is no shorter than a rewrite of a small one.
+        """
         self.models, self._operators, self._styles = models, operators, styles
         self._priced = all(m.settings.input_price or m.settings.output_price for m in models)
         self._timed = timed
+        self._expects_edits = size > _SMALL_BLOCKS
         self._bandits = self._by_model, self._by_operator, self._by_style = (
             Bandit(),
             Bandit(),
@@ -63,7 +69,13 @@ class Ensemble:
     def ranked(self, model: Model, rng: Random) -> list[Arm]:
         """What a model can be asked for, in the order of one draw from the bandits."""
         label, styles = self.label(model), self._ranked_styles(model, rng)
-        names = sorted(self._operators, key=lambda n: -self._by_operator.draw(f"{label} {n}", rng))
+        draws = {
+            name: self._by_operator.draw(
+                f"{label} {name}", rng, 1.0 if operator.writes_edits == self._expects_edits else 0.4
+            )
+            for name, operator in self._operators.items()
+        }
+        names = sorted(draws, key=draws.__getitem__, reverse=True)
         return [
             Arm(model, name, self._operators[name], style) for name in names for style in styles
         ]

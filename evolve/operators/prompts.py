@@ -112,8 +112,9 @@ class Prompts:
     def start(self, material: Material, *, edits: bool) -> str:
         """The first words of the reply, written for the model."""
         signature = first_line_of_only_function(material.parents[0].source)
+        # Tokenizers join a line's end to what follows in different ways, so the model writes that.
         start = self.render("start.j2", style=material.style, edits=edits, signature=signature)
-        return start + "\n" * (material.style == "code")
+        return start.rstrip("():") if start.startswith("```") else start
 
     def render(self, name: str, **values: Any) -> str:
         try:
