@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from evolve.config import Config, Settings
@@ -21,6 +22,7 @@ from evolve.evaluation.scoring import held_out_job
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
 from evolve.models.model import EMBEDDED, LOOPBACK
+from evolve.operators.composer import Composer
 from evolve.operators.ensemble import Ensemble
 from evolve.operators.local import LocalOperator
 from evolve.operators.sampler import Sampler
@@ -44,8 +46,11 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         seed = await examine_seed(task, pool, takes_seed="seed" in pool.fixtures["evaluate"])
         task = task.updated({"repeats": len(seed.results)})
         population = _population(task.config)
-        _sampler(task, seed, pool, models, lambda _: seed).check()
-        _local_operators(task.config)  # an unknown name is refused before the run is stored
+        # What cannot work is refused before the run is stored.
+        _local_operators(task.config)
+        composer = _composer(task, seed.result.calls, pool, models, lambda _: seed)
+        for model in models:
+            composer.from_seed(model)
 
         journal = stack.enter_context(closing(Journal(store.engine, task)))
         stack.enter_context(store.lock(journal.run.id))
@@ -106,18 +111,14 @@ async def _search(
     task: Task, pool: LocalPool, models: Sequence[Model], ledger: Ledger, watch: Watcher
 ) -> None:
     config, journal = task.config, ledger.journal
-    seed = ledger.lookup(SEED_ID)
-    first = replace(seed.results[0], calls=journal.run.state("calls"))
-    sampler = _sampler(
-        task, replace(seed, results=(first, *seed.results[1:])), pool, models, ledger.lookup
-    )
+    composer = _composer(task, journal.run.state("calls"), pool, models, ledger.lookup)
     lockstep = _is_reproducible(pool, models)
     examiner = Examiner(pool, ledger, config)
     local_search = LocalSearch(
         config, _local_operators(config), ledger, examiner, _share(pool, models)
     )
-    ledger.keep({"ensemble": sampler.ensemble, "local_search": local_search, **sampler.guidance})
-    engine = Engine(config, ledger, examiner, sampler, local_search, lockstep=lockstep)
+    ledger.keep({"ensemble": composer.ensemble, "local_search": local_search, **composer.guidance})
+    engine = Engine(config, ledger, examiner, Sampler(composer), local_search, lockstep=lockstep)
 
     journal.start(task)
     journal.commit()
@@ -130,25 +131,25 @@ async def _search(
         journal.stop(f"failed: {error}")
         raise
     if "held_out" in pool.fixtures:
-        for program in (seed, ledger.population.best):
+        for program in (ledger.lookup(SEED_ID), ledger.population.best):
             if not journal.run.held_out(program):
                 job = held_out_job(task, program.source)
                 journal.add_evaluation(program.id, "held_out", job.seed, await pool.evaluate(job))
                 journal.commit()
 
 
-def _sampler(
+def _composer(
     task: Task,
-    seed: Program,
+    calls: Mapping[str, Any],
     pool: LocalPool,
     models: Sequence[Model],
     lookup: Callable[[int], Program],
-) -> Sampler:
+) -> Composer:
     config = task.config
     operators = {name: plugin("model_operators", name)() for name in config.prompt.operators}
     timed = not _is_reproducible(pool, models)
     ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=task.seed.size)
-    return Sampler(task, seed, ensemble, _guidance(config), lookup)
+    return Composer(task, calls, ensemble, _guidance(config), lookup)
 
 
 def _local_operators(config: Config) -> dict[str, LocalOperator]:

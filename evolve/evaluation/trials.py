@@ -46,7 +46,7 @@ class Trials:
 
     def _remember(self, mark: str, result: Result) -> None:
         self.results[mark] = result
-        if not (behaviour := result.behaviour) or not result.ok:
+        if not (behaviour := result.behaviour) or behaviour.calls <= 0 or not result.ok:
             return
         if not self._probed_calls:
             share = max(_FEWEST_PROBED, round(_PROBED_SHARE * behaviour.calls))

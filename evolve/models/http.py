@@ -84,9 +84,10 @@ class Connection:
             )
             try:
                 async for text in _events(response):
-                    chunk = json.loads(self._redact(text))
+                    # A short key is a placeholder such as "none", which also occurs in code.
+                    chunk = json.loads(self._redact(text, shortest_key=12))
                     if not isinstance(chunk, dict) or chunk.get("error"):
-                        raise Refusal(200, chunk)
+                        raise Refusal(200, json.loads(self._redact(text)))
                     yield chunk
             finally:
                 await response.aclose()
@@ -106,9 +107,8 @@ class Connection:
             retry_after = float(error.response.headers.get("retry-after", ""))
         return Refusal(error.status_code, body, retry_after)
 
-    def _redact(self, text: str) -> str:
-        # Short keys are placeholders such as "none", which also occur in code.
-        return text.replace(self._key, "[key]") if len(self._key) >= 12 else text
+    def _redact(self, text: str, shortest_key: int = 4) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) >= shortest_key else text
 
 
 async def _events(response: httpx2.Response) -> AsyncIterator[str]:

@@ -1,0 +1,161 @@
+"""Turns a selection into a request that fits its model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from random import Random
+from typing import Any
+
+from evolve.edits import Reader, interface
+from evolve.edits.reply import with_start
+from evolve.errors import UsageError
+from evolve.guidance import Guidance
+from evolve.models import Model, Reply, Request
+from evolve.models.tokens import CHAT_OVERHEAD
+from evolve.operators.by_model import Rewrite
+from evolve.operators.ensemble import Arm, Ensemble
+from evolve.operators.prompts import Material, Prompts
+from evolve.population import Selection
+from evolve.program import SEED_ID, Program
+from evolve.source import Source
+from evolve.task import EVALUATOR, Task
+
+_PLAN_TOKENS = 150
+_SMALLEST_EDIT = 128
+_LONGEST_EDIT = 1500
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request, and what it takes to read the reply."""
+
+    arm: Arm
+    material: Material
+    request: Request
+    reader: Reader
+    island: int
+
+
+class Composer:
+    def __init__(
+        self,
+        task: Task,
+        calls: Mapping[str, Any],
+        ensemble: Ensemble,
+        guidance: Mapping[str, Guidance],
+        lookup: Callable[[int], Program],
+    ) -> None:
+        self.ensemble, self.guidance, self.lookup = ensemble, guidance, lookup
+        self._seed = lookup(SEED_ID)
+        self._prompts = Prompts(task, calls)
+        self._needed = interface(task.seed, task.files[EVALUATOR].decode(errors="replace"))
+        self._rank = task.objectives.rank
+        self._elites_shown = task.config.prompt.elites
+
+    def compose(
+        self, model: Model, selection: Selection, failures: Sequence[Program], rng: Random
+    ) -> Order:
+        """The most promising request that fits, with another parent if this one is too long."""
+        arms = [*self.ensemble.ranked(model, rng), Arm(model, "rewrite", Rewrite(), "code")]
+        advice = [(each.template, each.advise()) for each in self.guidance.values()]
+        # What scores below the seed teaches too little to be worth its tokens.
+        elites = [each for each in selection.elites if self._rank(each) >= self._rank(self._seed)]
+        for parent in (selection.parent, *selection.elites, self._seed):
+            others = [elite for elite in elites if elite is not parent]
+            for arm in arms:
+                if parents := arm.operator.parents(Selection(parent, others), failures):
+                    material = replace(self._material(arm, parents, others, rng), advice=advice)
+                    island = selection.island if parents[0].result.ok else parents[0].island
+                    if order := self._fit(arm, material, island):
+                        return order
+        raise self._too_long(model)
+
+    def from_seed(self, model: Model, island: int = 0) -> Order:
+        """Raises `UsageError` if the model's context cannot hold even the seed."""
+        return self.compose(model, Selection(self._seed, [], island), [], Random(0))
+
+    def shortened(self, order: Order) -> Order:
+        """The order again, for a context that has turned out smaller."""
+        again = self._fit(order.arm, order.material, order.island)
+        return again or self.from_seed(order.arm.model, order.island)
+
+    def conclusion(self, order: Order, thoughts: Reply) -> Request:
+        """Hands back thinking that has used its budget, and asks for the code."""
+        request, notes = order.request, thoughts.text.partition(">")[2].strip()
+        return replace(
+            request,
+            system=self._prompts.system(
+                order.material, no_think=order.arm.model.switched_by_prompt
+            ),
+            user=self._prompts.render("conclude.j2", request=request.user, notes=notes),
+            max_tokens=max(_SMALLEST_EDIT, request.max_tokens - thoughts.reply_tokens - 32),
+            thinking_tokens=0,
+        )
+
+    def _material(
+        self, arm: Arm, parents: Sequence[Program], elites: Sequence[Program], rng: Random
+    ) -> Material:
+        parent = parents[0]
+        return Material(
+            arm.operator.template,
+            arm.style,
+            parents,
+            target=rng.randrange(len(parent.source.blocks)),
+            variant=rng.getrandbits(31),
+            elites=[elite for elite in elites if elite not in parents][: self._elites_shown],
+            grandparent=self.lookup(parent.parents[0]) if parent.parents else None,
+        )
+
+    def _fit(self, arm: Arm, material: Material, island: int) -> Order | None:
+        model, source = arm.model, material.parents[0].source
+        thinking = model.settings.thinking_tokens if arm.style == "think" else 0
+        least, most = self._reply_size(arm, source)
+        reader = Reader(source, self._needed, material.target)
+        start = self._prompts.start(material, edits=arm.operator.writes_edits) * model.can_continue
+        for shorter in material.ever_shorter():
+            system = self._prompts.system(
+                shorter, no_think=model.switched_by_prompt and not thinking
+            )
+            user = self._prompts.user(shorter)
+            room = model.context - model.count_tokens(system + user) - CHAT_OVERHEAD
+            if room >= min(most, 2 * least) or (room >= least and not shorter.show_frozen):
+                request = Request(
+                    system,
+                    user,
+                    min(most, room),
+                    material.variant,
+                    self.ensemble.temperature(model),
+                    start,
+                    thinking,
+                    partial(_is_complete, reader, start),
+                )
+                return Order(arm, shorter, request, reader, island)
+        return None
+
+    def _reply_size(self, arm: Arm, source: Source) -> tuple[int, int]:
+        """The fewest tokens that a reply needs, and the most that it may have."""
+        model = arm.model
+        blocks = model.count_tokens("".join(block.body for block in source.blocks))
+        least, most = blocks + 64, 2 * blocks + 256
+        if arm.operator.writes_edits:
+            least, most = _SMALLEST_EDIT, min(most, _LONGEST_EDIT)
+        talk = _PLAN_TOKENS if arm.style == "plan" else 0
+        if arm.style == "think" or model.thinking == "always":
+            talk += model.settings.thinking_tokens
+        least += talk if arm.style != "code" else 0
+        return least, int((most + talk) * self.ensemble.stretch(model))
+
+    def _too_long(self, model: Model) -> UsageError:
+        tokens = model.count_tokens("".join(block.body for block in self._seed.source.blocks))
+        return UsageError(
+            f"The program's blocks (about {tokens} tokens), the description and a reply do not fit "
+            f"the context of {model.name} ({model.context} tokens). "
+            "Load the model with a larger context, or mark smaller EVOLVE blocks."
+        )
+
+
+def _is_complete(reader: Reader, start: str, text: str) -> bool:
+    whole = with_start(start, text)
+    return reader.is_complete(whole, was_started=whole != text)
