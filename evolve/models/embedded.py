@@ -98,7 +98,7 @@ class EmbeddedModel:
             try:
                 if rows:
                     await asyncio.to_thread(torch.inference_mode()(self._generate), rows)
-            except RuntimeError as error:  # such as running out of memory
+            except Exception as error:  # noqa: BLE001 (or its requests would wait for ever)
                 for row in rows:
                     if not row.reply.done():
                         row.reply.set_exception(EvolveError(f"{self.name} failed: {error}"))
@@ -137,7 +137,7 @@ class EmbeddedModel:
         tokens, cache = self._cached
         length, known = _common_length(prompts), _common_length([*prompts, tokens])
         if known:
-            cache.crop(known - len(tokens) or known)
+            cache.crop(known - len(tokens))
         else:
             cache = transformers.DynamicCache()
         if length > known:
