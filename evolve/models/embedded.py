@@ -120,7 +120,7 @@ class EmbeddedModel:
                 self._tensor(ids),
                 attention_mask=mask,
                 position_ids=positions,
-                past_key_values=cache,
+                cache=cache,
                 logits_to_keep=1,
             ).logits[:, -1]
             for row, token in zip(rows, self._sample(logits, rows), strict=True):
@@ -142,7 +142,7 @@ class EmbeddedModel:
             cache = transformers.DynamicCache()
         if length > known:
             new = self._tensor([prompts[0][known:length]])
-            self._network(new, past_key_values=cache, logits_to_keep=1)
+            self._network(new, cache=cache, logits_to_keep=1)
         self._cached = prompts[0][:length], cache
         return length, copy.deepcopy(cache)
 
