@@ -87,6 +87,7 @@ async def _equip(
     if config.local_search.alone and not config.local_search.enabled:
         raise UsageError("With no model and no local search, nothing can make a child. Allow one.")
     pool = await stack.enter_async_context(LocalPool(task, hidden=store.files))
+    pool.warm_up()
     found: dict[str, object] = {"sandbox.kind": pool.sandbox}
     models = []
     for settings in [] if config.local_search.alone else config.ensemble():

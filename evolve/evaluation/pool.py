@@ -6,7 +6,8 @@ import asyncio
 import logging
 import os
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
@@ -89,6 +90,12 @@ class LocalPool:
         await asyncio.gather(*self._running, return_exceptions=True)
         await asyncio.gather(*(worker.stop() for worker in self._workers))
 
+    def warm_up(self) -> None:
+        """Start the other workers now, and not when a job first needs them."""
+        while None in self._idle:
+            self._idle.remove(None)
+            self._in_a_task(self._add_worker())
+
     async def evaluate(self, job: Job) -> Result:
         verdict = await self._verdict(job)
         result = Result(
@@ -126,9 +133,7 @@ class LocalPool:
         worker = await self._acquire(job.background)
         # The exchange goes on if this caller is cancelled, so that the worker stays in step.
         busy = [worker]
-        exchange = asyncio.create_task(self._exchange(busy, job))
-        self._running.add(exchange)
-        exchange.add_done_callback(self._running.discard)
+        exchange = self._in_a_task(self._exchange(busy, job))
         try:
             return await asyncio.shield(exchange)
         except asyncio.CancelledError:
@@ -154,6 +159,18 @@ class LocalPool:
                     self._in_background.remove(worker)
         finally:
             self._release(busy[0])
+
+    def _in_a_task(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return task
+
+    async def _add_worker(self) -> None:
+        worker = None
+        with suppress(Unavailable):  # the job that gets this place will try again, and say why
+            worker = await self._start_worker()
+        self._release(worker)
 
     async def _start_worker(self) -> Worker:
         try:
