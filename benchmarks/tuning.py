@@ -21,7 +21,7 @@ with warnings.catch_warnings(action="ignore"):
 
 START = [2.0] * 10
 ERROR = 1e-8
-SEEDS = range(1, 12)
+SEEDS = range(1, 8)
 FUNCTIONS = {
     "sphere": lambda x: x @ x,
     "Rosenbrock": lambda x: np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2),
