@@ -86,6 +86,10 @@ class Model(Section):
         default=0, description="Dollars a million tokens."
     )
 
+    @property
+    def has_price(self) -> bool:
+        return bool(self.input_price or self.output_price)
+
 
 class Population(Section):
     selector: str = Field(

@@ -23,7 +23,7 @@ from evolve.guidance import Guidance
 from evolve.models import Model, connect
 from evolve.models.model import EMBEDDED, LOOPBACK
 from evolve.operators.composer import Composer
-from evolve.operators.ensemble import Ensemble
+from evolve.operators.ensemble import Ensemble, total_slots
 from evolve.operators.local import LocalOperator
 from evolve.operators.sampler import Sampler
 from evolve.population import Population
@@ -99,8 +99,7 @@ async def _equip(
             {**member, **model.settings.model_dump(include={"url", "name", "key_env"})}
             for member, model in zip(members, models, strict=True)
         ]
-    prices = (model.settings.input_price or model.settings.output_price for model in models)
-    if config.budget.dollars and not any(prices):
+    if config.budget.dollars and not any(model.settings.has_price for model in models):
         raise UsageError(
             "--dollars needs prices, for a million tokens: "
             "--set model.input_price=0.4 --set model.output_price=1.6"
@@ -179,7 +178,7 @@ def _population(config: Config) -> Population:
 
 def _is_reproducible(pool: LocalPool, models: Sequence[Model]) -> bool:
     """With one worker and one request at a time, no timing may steer the run."""
-    return pool.size == 1 and sum({m.settings.url: m.slots for m in models}.values()) <= 1
+    return pool.size == 1 and total_slots(models) <= 1
 
 
 def _with_a_budget(task: Task) -> Task:

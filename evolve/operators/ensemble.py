@@ -45,7 +45,7 @@ class Ensemble:
         `size` is that of the blocks: an edit is no shorter than a rewrite of a small one.
         """
         self.models, self._operators, self._styles = models, operators, styles
-        self._priced = all(m.settings.input_price or m.settings.output_price for m in models)
+        self._priced = all(model.settings.has_price for model in models)
         self._timed = timed
         self._expects_edits = size > _SMALL_BLOCKS
         self._bandits = self._by_model, self._by_operator, self._by_style = (
@@ -60,7 +60,7 @@ class Ensemble:
 
     @property
     def slots(self) -> int:
-        return sum({model.settings.url: model.slots for model in self.models}.values())
+        return total_slots(self.models)
 
     def label(self, model: Model) -> str:
         has_twin = sum(other.name == model.name for other in self.models) > 1
@@ -134,3 +134,8 @@ class Ensemble:
             styles = [style for style in styles if style != "think"] or ["code"]
         label = self.label(model)
         return sorted(styles, key=lambda s: -self._by_style.draw(f"{label} {s}", rng, _OPTIMISM[s]))
+
+
+def total_slots(models: Sequence[Model]) -> int:
+    """The models at one URL share its slots."""
+    return sum({model.settings.url: model.slots for model in models}.values())
