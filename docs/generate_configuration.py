@@ -2,7 +2,7 @@
 
 import json
 
-from evolve.config import Config, Section
+from evolve.config import Config, Record, Section
 
 INTRODUCTION = """# Configuration
 
@@ -30,6 +30,7 @@ def page():
         if isinstance(field.default, Section):
             heading = name.replace("_", " ").capitalize()
             parts += [f"## {heading}\n", table(type(field.default), f"{name}.")]
+    parts += ["## Record\n", table(Record, "record.")]
     return "\n".join(parts)
 
 

@@ -9,7 +9,15 @@ from operator import attrgetter
 from typing import Annotated, Any, Literal, get_args
 
 from packaging.requirements import InvalidRequirement, Requirement
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
 from evolve.errors import UsageError, suggest
 
@@ -136,8 +144,23 @@ class Experience(Section):
     )
 
 
+class Record(Section):
+    when: dict[str, JsonValue] = Field(
+        default={}, description="The parameters that it holds for. Default: those in task.toml."
+    )
+    best: float | None = Field(default=None, description="The first objective's best known value.")
+    source: str = Field(default="", description="Where that value is from.")
+    limit: float | None = Field(default=None, description="A value that provably none can pass.")
+
+
 class Config(Section):
-    description: str = Field(default="", description="What the model is told about the problem.")
+    description: str = Field(
+        default="",
+        description="What the model is told about the problem. `{{ n }}` is the parameter n.",
+    )
+    parameters: dict[str, JsonValue] = Field(
+        default={}, description="The task's own values, for the fixture `parameters`."
+    )
     objectives: dict[str, Literal["min", "max"]] = Field(
         default={"score": "max"},
         min_length=1,
@@ -153,6 +176,9 @@ class Config(Section):
         default=None,
         description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator.",
     )
+    record: list[Record] = Field(
+        default=[], description="What is known of the problem. The first that fits counts."
+    )
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     budget: Budget = Budget()
@@ -164,6 +190,25 @@ class Config(Section):
     prompt: Prompt = Prompt()
     local_search: LocalSearch = LocalSearch()
     experience: Experience = Experience()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tie_records_to_parameters(cls, data: Any) -> Any:
+        records = data.get("record")
+        records = [records] if isinstance(records, dict) else records
+        if not (isinstance(records, list) and all(isinstance(each, dict) for each in records)):
+            return data
+        return {**data, "record": [{"when": data.get("parameters", {}), **r} for r in records]}
+
+    @property
+    def known(self) -> Record | None:
+        """The record for today's parameters."""
+        fitting = (
+            record
+            for record in self.record
+            if all(self.parameters.get(name) == value for name, value in record.when.items())
+        )
+        return next(fitting, None)
 
     @classmethod
     def read(cls, data: Mapping[str, Any], origin: str) -> Config:
@@ -189,11 +234,25 @@ class Config(Section):
                 if not isinstance(table, dict):
                     raise UsageError(f"{key}: {section} is no table. Set all of it instead.")
             table[name] = value
-        return self.read(data, "options")
+        config = self.read(data, "options")
+        _check_parameters(config.parameters, self.parameters)
+        return config
 
     def ensemble(self) -> list[Model]:
         members = [member.model_dump(exclude_unset=True) for member in self.models]
         return [self.model.model_copy(update=member) for member in members] or [self.model]
+
+
+def _check_parameters(new: Mapping[str, Any], old: Mapping[str, Any]) -> None:
+    for name in {**old, **new}:
+        if name not in old:
+            advice = suggest(name, old) if old else "Declare it under [parameters] in task.toml."
+            raise UsageError(f"The task has no parameter {name}. {advice}")
+        kinds = (int, float) if isinstance(old[name], float) else (type(old[name]),)
+        if type(new.get(name)) not in kinds:
+            raise UsageError(
+                f"parameters.{name} is {new.get(name)!r:.60}. Give a value like {old[name]!r:.60}."
+            )
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ from evolve.task import Task
 
 DEFAULT_SAMPLES = 100
 DEFAULT_MINUTES_WITHOUT_MODEL = 5
-_FIXED = ("objectives", "seed", "repeats", "population", "sandbox.requirements")
+_FIXED = ("objectives", "parameters", "seed", "repeats", "population", "sandbox.requirements")
 
 Watcher = Callable[[Progress], None]
 

@@ -56,6 +56,24 @@ class Task:
     def objectives(self) -> Objectives:
         return Objectives(self.config.objectives)
 
+    @property
+    def description(self) -> str:
+        """With the parameters filled in."""
+        text, parameters = self.config.description.strip(), self.config.parameters
+        if not parameters:
+            return text
+        import jinja2.sandbox  # slow to import
+
+        templates = jinja2.sandbox.SandboxedEnvironment(
+            undefined=jinja2.StrictUndefined, trim_blocks=True
+        )
+        try:
+            return templates.from_string(text).render(parameters).strip()
+        except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
+            raise UsageError(
+                f"The description does not fit the parameters: {error}. Mend either."
+            ) from None
+
     def hashes(self) -> dict[str, str]:
         return {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
 

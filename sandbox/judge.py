@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -121,6 +122,7 @@ def _evaluate(job: dict[str, Any], task: TaskFiles, wire: Wire) -> Any:
         "program": lambda: _import_candidate(job, wire),
         "seed": lambda: job["seed"],
         "source": lambda: job["files"],
+        **{name: partial(job["given"].get, name) for name in job["given"]},
     }
     if job["function"] is None:
         functions = ["evaluate", *["held_out"] * hasattr(evaluator, "held_out")]

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -31,18 +31,32 @@ def init(
 
 def tasks(as_json: options.Json = False) -> None:
     """List the bundled tasks."""
-    configs = {name: Task.load(name).config for name in bundled_tasks()}
+    listed = [
+        {
+            "name": task.name,
+            "description": task.description,
+            **task.config.model_dump(include={"objectives", "parameters"}),
+            "record": task.config.known and task.config.known.model_dump(exclude={"when"}),
+        }
+        for task in map(Task.load, bundled_tasks())
+    ]
     if as_json:
-        fields = {"description", "objectives"}
-        say_json([{"name": name, **c.model_dump(include=fields)} for name, c in configs.items()])
-        return
-    say_table(
-        ["task", "objective", "description"],
-        (
-            [name, " ".join(next(iter(c.objectives.items()))[::-1]), c.description.split(":")[0]]
-            for name, c in configs.items()
-        ),
-    )
+        say_json(listed)
+    else:
+        headings = ["task", "objective", "problem", "parameters", "best known", "source"]
+        say_table(headings, map(_task_row, listed))
+
+
+def _task_row(task: dict[str, Any]) -> list[str]:
+    record = task["record"] or {"best": None, "source": ""}
+    return [
+        task["name"],
+        " ".join(next(iter(task["objectives"].items()))[::-1]),
+        task["description"].split(":")[0],
+        ", ".join(f"{name}={value}" for name, value in task["parameters"].items()),
+        "" if record["best"] is None else f"{record['best']:.10g}",
+        record["source"],
+    ]
 
 
 def score(

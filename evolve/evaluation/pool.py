@@ -8,7 +8,7 @@ import os
 from collections import deque
 from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -45,6 +45,8 @@ class Job:
     background: bool = False
     """Give way at once to any job that is not."""
     probe: Probe | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """Fixtures that are JSON data, such as `stage`. They override the task's own."""
 
 
 class Pool(Protocol):
@@ -147,7 +149,7 @@ class LocalPool:
             if job.background:
                 self._in_background.append(worker)
             try:
-                return await worker.ask(_message(job, self.fixtures))
+                return await worker.ask(_message(job, self._task, self.fixtures))
             except WorkerLost as cause:
                 log.warning("A worker was lost (%s); starting another", cause)
                 busy[0] = None
@@ -216,12 +218,13 @@ def with_import_advice(feedback: str) -> str:
     return f'{feedback}\nTo install it, add to task.toml:\n[sandbox]\nrequirements = ["{package}"]'
 
 
-def _message(job: Job, fixtures: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+def _message(job: Job, task: Task, fixtures: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     return {
         "function": job.function,
         "files": job.source.files,
         "entry": job.source.entry,
         "fixtures": fixtures.get(job.function or ""),
+        "given": {"parameters": task.config.parameters, "stage": None, "best": None, **job.given},
         "seed": job.seed,
         "candidate_seed": evaluation_seed(job.seed, "candidate", 0),
         "trace": job.trace,

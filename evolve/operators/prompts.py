@@ -74,7 +74,7 @@ class Prompts:
         }
         self._systems: dict[tuple[bool, bool], str] = {}
         self._templates.globals.update(
-            description=task.config.description.strip(),
+            description=task.description,
             objectives=task.config.objectives,
             limits=task.config.limits,
             requirements=task.config.sandbox.requirements,
