@@ -52,8 +52,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         for model in models:
             composer.from_seed(model)
 
-        journal = stack.enter_context(closing(Journal(store.engine, task)))
-        stack.enter_context(store.lock(journal.run.id))
+        journal = stack.enter_context(closing(Journal(store, task)))
         ledger = Ledger(journal, population, task.objectives)
         ledger.begin(seed)
         for index, result in enumerate(seed.results):
@@ -70,9 +69,9 @@ async def resume(
 ) -> Run:
     """Go on with a run. Budgets in the settings are new totals."""
     async with AsyncExitStack() as stack:
-        stack.enter_context(store.lock(run.id))
-        task, pool, models = await _equip(stack, _task_of(run, settings or {}), store)
-        journal = stack.enter_context(closing(Journal(store.engine, task, run)))
+        task = _task_of(run, settings or {})
+        journal = stack.enter_context(closing(Journal(store, task, run)))
+        task, pool, models = await _equip(stack, task, store)
         ledger = Ledger(journal, _population(task.config), task.objectives)
         ledger.restore()
         await _search(task, pool, models, ledger, watch)

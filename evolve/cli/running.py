@@ -66,7 +66,7 @@ def start(
     task = Task.load(task_name)
     task = task.updated(_settings(context.params, task.config))
     with open_store(database, create=True) as store:
-        _follow(lambda watch: session.start(task, store, watch), store, database, as_json)
+        _follow(lambda watch: session.start(task, store, watch), store, as_json)
 
 
 def resume(
@@ -94,7 +94,7 @@ def resume(
     with open_store(database) as store:
         run = store.run(number)
         settings = _settings(context.params, run.config)
-        _follow(lambda watch: session.resume(run, store, settings, watch), store, database, as_json)
+        _follow(lambda watch: session.resume(run, store, settings, watch), store, as_json)
 
 
 def _settings(flags: dict[str, Any], config: Config) -> dict[str, Any]:
@@ -127,15 +127,12 @@ def _members(urls: Sequence[str], names: Sequence[str], config: Config) -> list[
 
 
 def _follow(
-    search: Callable[[Watcher], Coroutine[Any, Any, Run]],
-    store: Store,
-    database: str,
-    as_json: bool,
+    search: Callable[[Watcher], Coroutine[Any, Any, Run]], store: Store, as_json: bool
 ) -> None:
     from evolve import report
     from evolve.cli.display import Display
 
-    where = "" if database == options.DEFAULT_DATABASE else f" --db {shlex.quote(database)}"
+    where = "" if store.name == options.DEFAULT_DATABASE else f" --db {shlex.quote(store.name)}"
     display = Display()
     try:
         with display:

@@ -12,21 +12,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sql
-from sqlalchemy.dialects.sqlite import insert
 
 from evolve.program import SEED_ID, Program, Result
 from evolve.sample import Sample
 from evolve.store import schema
+from evolve.store.backend import Backend
+from evolve.store.database import Store
 from evolve.store.run import Run, Totals
+from evolve.store.writer import Writer
 from evolve.task import Task
 
 _RUN = sql.bindparam("this_run", type_=sql.Integer)
 _PROGRAM = sql.bindparam("this_program", type_=sql.Integer)
-_INSERT = {table: sql.insert(table) for table in schema.metadata.tables.values()}
-_INSERT[schema.files] = insert(schema.files).on_conflict_do_nothing()
-_INSERT[schema.states] = (_state := insert(schema.states)).on_conflict_do_update(
-    ["run", "name"], set_={"state": _state.excluded.state, "sequence": _state.excluded.sequence}
-)
 _UPDATE_RUN = sql.update(schema.runs).where(schema.runs.c.id == _RUN)
 _UPDATE_PROGRAM = sql.update(schema.programs).where(
     schema.programs.c.run == _RUN, schema.programs.c.id == _PROGRAM
@@ -37,36 +34,47 @@ _UPDATE_SAMPLE = sql.update(schema.samples).where(
 
 
 class Journal:
-    """Keeps `totals` in step with what it writes. With no run, it begins one."""
+    """Keeps `totals` in step with what it writes. With no run, it begins one.
 
-    def __init__(self, engine: sql.Engine, task: Task, run: Run | None = None) -> None:
-        self._connection = engine.connect()
+    Until it is closed, no other process can write to the run.
+    """
+
+    def __init__(self, store: Store, task: Task, run: Run | None = None) -> None:
         self._seed = task.seed
         self._evaluator = _hash(json.dumps(task.hashes(), sort_keys=True))[:16]
         self._saved: dict[str, str] = {}
-        self.run = run or Run(engine, self._begin(task))
+        self._insertions = _insertions(store.backend)
+        self._writer = Writer(store.backend)
+        try:
+            if run:
+                self._writer.take(run.id)
+            else:
+                self._writer.begin(_header(task))
+        except BaseException:
+            self.close()
+            raise
+        self.run = Run(store.engine, self._writer.run, self._writer.patience)
         self.totals = run.totals() if run else Totals()
-        last = sql.select(sql.func.max(schema.arrivals.c.sequence)).filter_by(run=self.run.id)
-        self._sequence = self._connection.scalar(last) or 0
+        self._sequence = run.last_arrival() if run else 0
         self._clock_zero: float | None = None
 
     def close(self) -> None:
-        self._connection.close()
+        self._writer.close()
 
     def start(self, task: Task) -> None:
         """Store the settings, and count time from now on."""
-        self._clock_zero = time.monotonic() - self.totals.seconds
+        self._clock_zero = self._now() - self.totals.seconds
         self._update(_UPDATE_RUN, config=task.config.data(), stop_reason=None)
 
     def stop(self, reason: str) -> None:
-        self._connection.rollback()  # a record that an error interrupted
+        self._writer.discard()  # a record that an error interrupted
         self._update(_UPDATE_RUN, stop_reason=reason)
         self.keep_time()
         self._clock_zero = None
 
     def elapsed(self) -> float:
         if self._clock_zero is not None:
-            self.totals.seconds = time.monotonic() - self._clock_zero
+            self.totals.seconds = self._now() - self._clock_zero
         return self.totals.seconds
 
     def keep_time(self) -> None:
@@ -74,7 +82,7 @@ class Journal:
         self.commit()
 
     def commit(self) -> None:
-        self._connection.commit()
+        self._writer.commit()
 
     def add_program(self, program: Program, fingerprint: str) -> None:
         self.totals.programs += 1
@@ -90,7 +98,7 @@ class Journal:
         for position, (path, text) in enumerate(program.source.files.items()):
             if program.id == SEED_ID or text != self._seed.files.get(path):
                 name = _hash(text)
-                self._connection.execute(_INSERT[schema.files], {"hash": name, "content": text})
+                self._insert(schema.files, hash=name, content=text)
                 self._insert(
                     schema.program_files,
                     program=program.id,
@@ -154,22 +162,35 @@ class Journal:
                 self._insert(schema.states, name=name, sequence=self._sequence, state=state)
                 self._saved[name] = text
 
-    def _begin(self, task: Task) -> int:
-        values = {
-            "task": task.place,
-            "task_files": task.hashes(),
-            "config": task.config.data(),
-            "started": datetime.now(UTC).replace(tzinfo=None),
-            "seconds": 0.0,
-        }
-        query = _INSERT[schema.runs].returning(schema.runs.c.id)
-        return int(self._connection.execute(query, values).scalar_one())
+    def _now(self) -> float:
+        """A clock that stands still while the database is away."""
+        return time.monotonic() - self._writer.patience.waited
 
     def _insert(self, table: sql.Table, **values: Any) -> None:
-        self._connection.execute(_INSERT[table], {"run": self.run.id, **values})
+        self._writer.add(self._insertions[table], {"run": self.run.id, **values})
 
     def _update(self, statement: sql.Update, **values: Any) -> None:
-        self._connection.execute(statement, {"this_run": self.run.id, **values})
+        self._writer.add(statement, {"this_run": self.run.id, **values})
+
+
+def _insertions(backend: Backend) -> dict[sql.Table, sql.Executable]:
+    state = backend.insert(schema.states)
+    newer = {"state": state.excluded.state, "sequence": state.excluded.sequence}
+    return {
+        **{table: sql.insert(table) for table in schema.metadata.tables.values()},
+        schema.files: backend.insert(schema.files).on_conflict_do_nothing(),
+        schema.states: state.on_conflict_do_update(index_elements=["run", "name"], set_=newer),
+    }
+
+
+def _header(task: Task) -> dict[str, Any]:
+    return {
+        "task": task.place,
+        "task_files": task.hashes(),
+        "config": task.config.data(),
+        "started": datetime.now(UTC).replace(tzinfo=None),
+        "seconds": 0.0,
+    }
 
 
 def _hash(text: str) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import call
 from typing import Any
 
 import sqlalchemy as sql
@@ -35,8 +36,11 @@ class Totals:
 
 
 class Run:
-    def __init__(self, engine: sql.Engine, number: int) -> None:
-        self.engine, self.id = engine, number
+    def __init__(
+        self, engine: sql.Engine, number: int, attempt: Callable[[Any], Any] = call
+    ) -> None:
+        """Each query is made through `attempt`, which may repeat it."""
+        self.engine, self.id, self._attempt = engine, number, attempt
 
     @property
     def task(self) -> str:
@@ -165,6 +169,9 @@ class Run:
         rows = self._rows(self._select(table).order_by(table.c.sequence))
         return [(row.kind, programs[row.program], row.island) for row in rows]
 
+    def last_arrival(self) -> int:
+        return self._last(schema.arrivals.c.sequence)
+
     def unsettled(self) -> list[Program]:
         c = schema.programs.c
         return self.programs(sql.select(c.id).where(c.run == self.id, ~c.settled))
@@ -178,8 +185,9 @@ class Run:
         return self._files([SEED_ID])[SEED_ID]
 
     def _files(self, ids: Any) -> dict[int, dict[str, str]]:
-        table = schema.program_files
-        query = self._select(table).add_columns(schema.files.c.content).join(schema.files)
+        table, texts = schema.program_files, schema.files
+        query = self._select(table).add_columns(texts.c.content)
+        query = query.join(texts, (texts.c.run == table.c.run) & (texts.c.hash == table.c.hash))
         files: dict[int, dict[str, str]] = {}
         for row in self._rows(query.where(table.c.program.in_(ids)).order_by(table.c.position)):
             files.setdefault(row.program, {})[row.path] = row.content
@@ -205,5 +213,9 @@ class Run:
         return sql.select(table).where(table.c.run == self.id)
 
     def _rows(self, query: sql.Executable) -> Sequence[Any]:
-        with self.engine.connect() as connection:
-            return connection.execute(query).all()
+        def read() -> Sequence[Any]:
+            with self.engine.connect() as connection:
+                return connection.execute(query).all()
+
+        rows: Sequence[Any] = self._attempt(read)
+        return rows

@@ -16,8 +16,9 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
-    Text,
 )
+
+from evolve.store.texts import ExactText, Text
 
 REVISION = "0001"
 metadata = MetaData()
@@ -27,10 +28,13 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+def _run() -> Column[int]:
+    return Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+
+
 def _of_run(name: str, key: str, *columns: Any) -> Table:
     """A table whose rows are numbered within their run."""
-    run: Column[int] = Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    return Table(name, metadata, run, Column(key, Integer, primary_key=True), *columns)
+    return Table(name, metadata, _run(), Column(key, Integer, primary_key=True), *columns)
 
 
 runs = Table(
@@ -43,11 +47,16 @@ runs = Table(
     _required("started", DateTime),  # UTC
     _required("seconds", Double),
     Column("stop_reason", Text),
+    _required("writer", String(32)),  # drawn by the last process that took the run
     sqlite_autoincrement=True,
 )
 
 files = Table(
-    "files", metadata, Column("hash", String(64), primary_key=True), _required("content", Text)
+    "files",
+    metadata,
+    _run(),
+    Column("hash", String(64), primary_key=True),
+    _required("content", ExactText),
 )
 
 programs = _of_run(
@@ -66,7 +75,7 @@ program_files = _of_run(
     "program",
     Column("position", Integer, primary_key=True),
     _required("path", Text),
-    Column("hash", ForeignKey("files.hash"), nullable=False),
+    _required("hash", String(64)),
 )
 
 evaluations = _of_run(
@@ -123,7 +132,7 @@ arrivals = _of_run(
 states = Table(
     "states",
     metadata,
-    Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    _run(),
     Column("name", Text, primary_key=True),
     _required("sequence", Integer),  # the last arrival that it knows of
     _required("state", JSON),

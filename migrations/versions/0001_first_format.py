@@ -31,12 +31,13 @@ def upgrade() -> None:
         *required(sql.DateTime, "started"),
         *required(sql.Double, "seconds"),
         sql.Column("stop_reason", sql.Text),
+        *required(sql.String(32), "writer"),
         sqlite_autoincrement=True,
     )
-    op.create_table(
+    create_for_run(
         "files",
         sql.Column("hash", sql.String(64), primary_key=True),
-        *required(sql.Text, "content"),
+        *required(sql.Text().with_variant(sql.LargeBinary, "postgresql"), "content"),
     )
     create_for_run(
         "programs",
@@ -52,7 +53,7 @@ def upgrade() -> None:
         number("program"),
         number("position"),
         *required(sql.Text, "path"),
-        sql.Column("hash", sql.String(64), sql.ForeignKey("files.hash"), nullable=False),
+        *required(sql.String(64), "hash"),
     )
     create_for_run(
         "evaluations",
