@@ -21,6 +21,8 @@ from pydantic import (
 
 from evolve.errors import UsageError, suggest
 
+DEFAULT_DATABASE = ".evolve/evolve.db"
+
 SandboxKind = Literal["auto", "docker", "native", "none"]
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0)]

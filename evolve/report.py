@@ -31,12 +31,16 @@ _ADVICE = {
 }
 
 
+def state(run: Run, store: Store) -> str:
+    return "running" if store.is_running(run.id) else run.stop_reason or "killed"
+
+
 def summary(run: Run, store: Store) -> Data:
     totals = run.totals()
     return {
         "id": run.id,
         "task": run.task,
-        "state": "running" if store.is_running(run.id) else run.stop_reason or "killed",
+        "state": state(run, store),
         "started": run.started.isoformat(timespec="seconds"),
         "objectives": run.config.objectives,
         **vars(totals),

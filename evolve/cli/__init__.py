@@ -1,6 +1,7 @@
 """The command line. Results go to standard output, and progress to standard error."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -20,7 +21,7 @@ app = typer.Typer(
 for command in (
     *(tasks.init, tasks.tasks, tasks.score, tasks.tune, running.start, running.resume),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
-    *(inspecting.diff, inspecting.lineage, inspecting.export),
+    *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
 ):
     app.command()(command)
 
@@ -29,6 +30,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job ignores the first
+        signal.signal(number, signal.default_int_handler)
     try:
         app(prog_name="evolve")
     except EvolveError as error:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import evolve
 from evolve import report
 from evolve.cli import options
 from evolve.cli.options import DEFAULT_DATABASE, Database, Json, ProgramId, RunOption
@@ -22,22 +23,13 @@ from evolve.cli.terminal import (
 )
 from evolve.errors import UsageError
 
-if TYPE_CHECKING:
-    from evolve.store import Store
-
-
-def open_store(database: str, *, create: bool = False) -> Store:
-    from evolve.store import Store  # SQLAlchemy is slow to import
-
-    return Store(database, create=create)
-
 
 def runs(database: Database = DEFAULT_DATABASE, as_json: Json = False) -> None:
     """List the runs."""
     summaries = []
-    if database != DEFAULT_DATABASE or Path(database).exists():
-        with open_store(database) as store:
-            summaries = [report.summary(run, store) for run in store.runs()]
+    for run in evolve.runs(db=database):
+        with run:
+            summaries.append(report.summary(run.stored, run.store))
     if as_json:
         return say_json(summaries)
     rows = (
@@ -57,8 +49,8 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Say how a run is doing, and where its samples went."""
-    with open_store(database) as store:
-        data = report.status(store.run(run if number is None else number), store)
+    with evolve.open_run(run if number is None else number, db=database) as opened:
+        data = opened.status()
     if as_json:
         return say_json(data)
     budget = ", ".join(f"{value:g} {name}" for name, value in data["budget"].items())
@@ -114,8 +106,8 @@ def elites(
     as_json: Json = False,
 ) -> None:
     """List every island's elites, best first."""
-    with open_store(database) as store:
-        _say_programs(report.elites(store.run(run if number is None else number)), as_json)
+    with evolve.open_run(run if number is None else number, db=database) as opened:
+        _say_programs(report.elites(opened.stored), as_json)
 
 
 def lineage(
@@ -125,11 +117,8 @@ def lineage(
     as_json: Json = False,
 ) -> None:
     """List the steps from the seed to a program."""
-    with open_store(database) as store:
-        stored = store.run(run)
-        _say_programs(
-            [report.brief(each) for each in stored.lineage(stored.program(name))], as_json
-        )
+    with evolve.open_run(run, db=database) as opened:
+        _say_programs([report.brief(each) for each in opened.lineage(name)], as_json)
 
 
 def show(
@@ -140,9 +129,8 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print a program with its metrics and feedback."""
-    with open_store(database) as store:
-        stored = store.run(run)
-        data = report.program_in_full(stored, stored.program(name))
+    with evolve.open_run(run, db=database) as opened:
+        data = report.program_in_full(opened.stored, opened.program(name))
     if as_json:
         return say_json(data)
     origin = f" of {', '.join(map(str, data['parents']))}" if data["parents"] else ""
@@ -172,8 +160,8 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Compare two programs."""
-    with open_store(database) as store:
-        old, new = map(store.run(run).program, (first, second))
+    with evolve.open_run(run, db=database) as opened:
+        old, new = map(opened.program, (first, second))
     text = old.source.diff(new.source)
     if as_json:
         say_json({"a": report.brief(old), "b": report.brief(new), "diff": text})
@@ -191,14 +179,37 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a program's files to a folder."""
-    with open_store(database) as store:
-        seed, program = map(store.run(run).program, ("seed", name))
+    with evolve.open_run(run, db=database) as opened:
+        seed, program = opened.seed, opened.program(name)
     files = {f"{name}.patch": seed.source.diff(program.source)} if patch else program.source.files
     paths = write_files(folder, files, force=force)
     if as_json:
         say_json({"id": program.id, "files": paths})
     else:
         say("\n".join(paths))
+
+
+def history(
+    number: options.RunArgument = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a .csv or a .jsonl file.")
+    ] = None,
+    run: RunOption = None,
+    database: Database = DEFAULT_DATABASE,
+    as_json: Json = False,
+) -> None:
+    """List every sample and program, in order."""
+    with evolve.open_run(run if number is None else number, db=database) as opened:
+        if output:
+            return opened.export_history(output)
+        events = opened.history()
+    if as_json:
+        return say_json([vars(event) for event in events])
+    rows = (
+        [e.sample or "", e.program or "", e.operator, e.outcome, metrics_text(e.metrics)]
+        for e in events
+    )
+    return say_table(["sample", "program", "operator", "outcome", "metrics"], rows)
 
 
 def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+import evolve
 from evolve.cli import options
 from evolve.cli.inspecting import write_files
-from evolve.cli.interrupt import run_until_interrupted
 from evolve.cli.terminal import metrics_text, say, say_code, say_json, say_table, tell
 from evolve.task import Task, bundled_tasks, copy_task, find_task
 
@@ -69,12 +69,9 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Evaluate one program."""
-    from evolve.evaluation import scoring
-
     flags = {"sandbox.kind": sandbox, "seed": seed}
     task = Task.load(task_name, options.settings_from(assignments, flags))
-    source = task.candidate(program) if program else task.seed
-    result = run_until_interrupted(scoring.score(task, source, held_out=held_out))
+    result = evolve.score(task, program, held_out=held_out)
     if result.output.strip():
         tell(result.output.rstrip())
     if as_json:
@@ -103,14 +100,10 @@ def tune(
     as_json: options.Json = False,
 ) -> None:
     """Optimise a program's constants, with no model."""
-    from evolve.tuning import tune_constants
-
     flags = {"sandbox.kind": sandbox, "seed": seed, "workers": workers}
     task = Task.load(task_name, options.settings_from(assignments, flags))
     source = task.candidate(program) if program else task.seed
-    tuned = run_until_interrupted(
-        tune_constants(task, source, method=method, evaluations=evaluations)
-    )
+    tuned = evolve.tune(task, source, method=method, evaluations=evaluations)
     if as_json:
         results = {"before": tuned.before.data(), "after": tuned.after.data()}
         say_json({**results, "evaluations": tuned.evaluations, "files": tuned.source.files})

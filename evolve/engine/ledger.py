@@ -106,6 +106,7 @@ class Ledger:
     def _record(self, arrivals: list[Arrival]) -> None:
         for arrival in arrivals:
             self.journal.add_arrival(arrival.kind, arrival.program, arrival.island)
+        self.journal.note_best(self.population.best)
         islands = [[elite.id for elite in island.elites()] for island in self.population.islands]
         self.journal.save_states(
             {"standings": {"best": self.population.best.id, "islands": islands}}

@@ -1,7 +1,8 @@
 """The database: the only state, and the only place with SQL."""
 
 from evolve.store.database import Store
+from evolve.store.history import Event, History
 from evolve.store.journal import Journal
 from evolve.store.run import Run, Totals
 
-__all__ = ["Journal", "Run", "Store", "Totals"]
+__all__ = ["Event", "History", "Journal", "Run", "Store", "Totals"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -27,6 +28,8 @@ class Store:
         """What `--db` takes for it, less any password."""
         self.files = self.backend.files
         """What a candidate must not see."""
+        self.interrupted = threading.Event()
+        """Set it to end an engine's wait for the database, which cancelling cannot reach."""
         try:
             self.backend.prepare(create=create)
             self._migrate(create)

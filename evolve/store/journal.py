@@ -40,11 +40,11 @@ class Journal:
     """
 
     def __init__(self, store: Store, task: Task, run: Run | None = None) -> None:
-        self._seed = task.seed
+        self._seed, self._objective = task.seed, task.objectives.first
         self._evaluator = _hash(json.dumps(task.hashes(), sort_keys=True))[:16]
         self._saved: dict[str, str] = {}
         self._insertions = _insertions(store.backend)
-        self._writer = Writer(store.backend)
+        self._writer = Writer(store.backend, store.interrupted)
         try:
             if run:
                 self._writer.take(run.id)
@@ -56,6 +56,8 @@ class Journal:
         self.run = Run(store.engine, self._writer.run, self._writer.patience)
         self.totals = run.totals() if run else Totals()
         self._sequence = run.last_arrival() if run else 0
+        self._leaders = self.run.last(schema.leaders.c.number)
+        self._leader: tuple[int, float] | None = None
         self._clock_zero: float | None = None
 
     def close(self) -> None:
@@ -94,6 +96,9 @@ class Journal:
             island=program.island,
             fingerprint=fingerprint,
             settled=False,
+            banned=False,
+            status="pending",
+            **self._spent(),
         )
         for position, (path, text) in enumerate(program.source.files.items()):
             if program.id == SEED_ID or text != self._seed.files.get(path):
@@ -137,7 +142,14 @@ class Journal:
 
     def settle(self, program: Program, sample: Sample | None) -> None:
         """Mark a program's evaluation as complete, and give its sample its outcome."""
-        self._update(_UPDATE_PROGRAM, this_program=program.id, settled=True)
+        self._update(
+            _UPDATE_PROGRAM,
+            this_program=program.id,
+            settled=True,
+            status=program.result.status,
+            score=program.metrics.get(self._objective),
+            **self._spent(),
+        )
         if sample:
             self.totals.outcomes += Counter({sample.outcome: 1, "pending": -1})
             outcome, error = sample.outcome, sample.error
@@ -151,10 +163,15 @@ class Journal:
             kind=kind,
             program=program.id,
             island=island,
-            samples=self.totals.samples,
-            tokens=self.totals.tokens,
-            seconds=self.elapsed(),
+            **self._spent(),
         )
+
+    def note_best(self, program: Program) -> None:
+        score = program.metrics[self._objective]
+        if (program.id, score) != self._leader:
+            self._leader, self._leaders = (program.id, score), self._leaders + 1
+            values = {"number": self._leaders, "program": program.id, "score": score}
+            self._insert(schema.leaders, **values, **self._spent())
 
     def save_states(self, states: Mapping[str, Any]) -> None:
         for name, state in states.items():
@@ -165,6 +182,10 @@ class Journal:
     def _now(self) -> float:
         """A clock that stands still while the database is away."""
         return time.monotonic() - self._writer.patience.waited
+
+    def _spent(self) -> dict[str, float]:
+        totals = self.totals
+        return {"samples": totals.samples, "tokens": totals.tokens, "seconds": self.elapsed()}
 
     def _insert(self, table: sql.Table, **values: Any) -> None:
         self._writer.add(self._insertions[table], {"run": self.run.id, **values})

@@ -76,8 +76,8 @@ class Run:
             totals.tokens += row.tokens
             totals.dollars += row.dollars
             totals.outcomes[row.outcome] += row.samples
-        totals.evaluations = self._last(schema.evaluations.c.number)
-        totals.programs = self._last(schema.programs.c.id)
+        totals.evaluations = self.last(schema.evaluations.c.number)
+        totals.programs = self.last(schema.programs.c.id)
         return totals
 
     def spending(self) -> Sequence[Any]:
@@ -91,12 +91,12 @@ class Run:
             func.sum(c.seconds).label("seconds"),
             func.sum(c.dollars).label("dollars"),
         )
-        return self._rows(query.where(c.run == self.id).group_by(*groups))
+        return self.rows(query.where(c.run == self.id).group_by(*groups))
 
     def recent_errors(self, most: int = 500) -> list[str]:
         c = schema.samples.c
         query = sql.select(c.error).where(c.run == self.id, c.error != "")
-        return [row.error for row in self._rows(query.order_by(c.number.desc()).limit(most))]
+        return [row.error for row in self.rows(query.order_by(c.number.desc()).limit(most))]
 
     def program(self, name: int | str) -> Program:
         """A program by its id, or `best`, or `seed`."""
@@ -105,14 +105,14 @@ class Run:
             text = str(self.state("standings")["best"])
         number = SEED_ID if text == "seed" else int(text) if text.isdecimal() else 0
         if not (found := self.programs([number] if number < 2**31 else [])):
-            last = self._last(schema.programs.c.id)
+            last = self.last(schema.programs.c.id)
             raise UsageError(f"Run {self.id} has no program {name}. Name `best`, or 1 to {last}.")
         return found[0]
 
     def programs(self, ids: Sequence[int] | sql.Select[Any]) -> list[Program]:
         """The programs with these ids, oldest first."""
         table = schema.programs
-        rows = self._rows(self._select(table).where(table.c.id.in_(ids)).order_by(table.c.id))
+        rows = self.rows(self._select(table).where(table.c.id.in_(ids)).order_by(table.c.id))
         files, results = self._files(ids), self._results(ids, "score")
         return [
             Program(
@@ -151,14 +151,14 @@ class Run:
             texts, (texts.c.run == table.c.run) & (texts.c.sample == table.c.number)
         )
         query = sql.select(table, texts.c.prompt, texts.c.reply).select_from(joined)
-        for row in self._rows(query.where(table.c.run == self.id, table.c.program == program.id)):
+        for row in self.rows(query.where(table.c.run == self.id, table.c.program == program.id)):
             values = {each.name: getattr(row, each.name) for each in fields(Sample)}
             prompt = zlib.decompress(row.prompt).decode()
             return Sample(**{**values, "prompt": prompt, "parents": tuple(row.parents)})
         return None
 
     def state(self, name: str) -> Any:
-        rows = self._rows(self._select(schema.states).where(schema.states.c.name == name))
+        rows = self.rows(self._select(schema.states).where(schema.states.c.name == name))
         return rows[0].state if rows else None
 
     def arrivals(self) -> list[tuple[Any, Program, int]]:
@@ -166,11 +166,11 @@ class Run:
         table = schema.arrivals
         arrived = sql.select(table.c.program).where(table.c.run == self.id)
         programs = {program.id: program for program in self.programs(arrived)}
-        rows = self._rows(self._select(table).order_by(table.c.sequence))
+        rows = self.rows(self._select(table).order_by(table.c.sequence))
         return [(row.kind, programs[row.program], row.island) for row in rows]
 
     def last_arrival(self) -> int:
-        return self._last(schema.arrivals.c.sequence)
+        return self.last(schema.arrivals.c.sequence)
 
     def unsettled(self) -> list[Program]:
         c = schema.programs.c
@@ -178,7 +178,7 @@ class Run:
 
     def fingerprints(self) -> set[str]:
         c = schema.programs.c
-        return {row[0] for row in self._rows(sql.select(c.fingerprint).where(c.run == self.id))}
+        return {row[0] for row in self.rows(sql.select(c.fingerprint).where(c.run == self.id))}
 
     @cached_property
     def _seed_files(self) -> dict[str, str]:
@@ -189,7 +189,7 @@ class Run:
         query = self._select(table).add_columns(texts.c.content)
         query = query.join(texts, (texts.c.run == table.c.run) & (texts.c.hash == table.c.hash))
         files: dict[int, dict[str, str]] = {}
-        for row in self._rows(query.where(table.c.program.in_(ids)).order_by(table.c.position)):
+        for row in self.rows(query.where(table.c.program.in_(ids)).order_by(table.c.position)):
             files.setdefault(row.program, {})[row.path] = row.content
         return files
 
@@ -197,22 +197,22 @@ class Run:
         table = schema.evaluations
         query = self._select(table).where(table.c.program.in_(ids), table.c.purpose == purpose)
         results: dict[int, list[Result]] = {}
-        for row in sorted(self._rows(query), key=lambda row: row.number):
+        for row in sorted(self.rows(query), key=lambda row: row.number):
             result = Result(row.status, row.metrics, row.feedback, row.seconds)
             results.setdefault(row.program, []).append(result)
         return results
 
     def _header(self) -> Any:
-        return self._rows(sql.select(schema.runs).where(schema.runs.c.id == self.id))[0]
+        return self.rows(sql.select(schema.runs).where(schema.runs.c.id == self.id))[0]
 
-    def _last(self, column: sql.Column[int]) -> int:
+    def last(self, column: sql.Column[int]) -> int:
         query = sql.select(func.max(column)).where(column.table.c.run == self.id)
-        return self._rows(query)[0][0] or 0
+        return self.rows(query)[0][0] or 0
 
     def _select(self, table: sql.Table) -> sql.Select[Any]:
         return sql.select(table).where(table.c.run == self.id)
 
-    def _rows(self, query: sql.Executable) -> Sequence[Any]:
+    def rows(self, query: sql.Executable) -> Sequence[Any]:
         def read() -> Sequence[Any]:
             with self.engine.connect() as connection:
                 return connection.execute(query).all()

@@ -32,6 +32,15 @@ def _run() -> Column[int]:
     return Column("run", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
 
 
+def _spent() -> list[Column[Any]]:
+    """What the run had spent by then."""
+    return [
+        _required("samples", Integer),
+        _required("tokens", BigInteger),
+        _required("seconds", Double),
+    ]
+
+
 def _of_run(name: str, key: str, *columns: Any) -> Table:
     """A table whose rows are numbered within their run."""
     return Table(name, metadata, _run(), Column(key, Integer, primary_key=True), *columns)
@@ -67,6 +76,11 @@ programs = _of_run(
     _required("island", Integer),
     _required("fingerprint", String(32)),
     _required("settled", Boolean),  # false until its evaluation is complete
+    _required("banned", Boolean),
+    # These repeat what the evaluations say, so that a list or a chart need not read those.
+    _required("status", Text),
+    Column("score", Double),  # the first objective
+    *_spent(),
 )
 
 # The seed has a row for each file, and any other program for each file that differs from it.
@@ -124,9 +138,37 @@ arrivals = _of_run(
     _required("kind", Text),  # seed, birth or migration
     _required("program", Integer),
     _required("island", Integer),
-    _required("samples", Integer),  # what the run had spent by then
-    _required("tokens", BigInteger),
-    _required("seconds", Double),
+    *_spent(),
+)
+
+# A row each time that the best program, or its score, changes.
+leaders = _of_run(
+    "leaders",
+    "number",
+    _required("program", Integer),
+    _required("score", Double),
+    *_spent(),
+    Index("leaders_by_program", "run", "program"),
+)
+
+pictures = _of_run(
+    "pictures",
+    "program",
+    _required("svg", Text),  # empty if the drawing failed
+    _required("error", Text),
+)
+
+# The only table that others than the run's engine write to.
+steering = Table(
+    "steering",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    _required("kind", Text),
+    _required("details", JSON),
+    _required("given", DateTime),  # UTC
+    Column("answer", Text),  # null until the engine has carried it out
+    Column("samples", Integer),  # what the run had spent by then
 )
 
 states = Table(

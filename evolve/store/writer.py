@@ -1,5 +1,6 @@
 """A run's one writer: it holds the lock, and stores each batch exactly once."""
 
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -25,9 +26,9 @@ class Writer:
 
     run: int
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, interrupted: threading.Event) -> None:
         self._backend, self._token = backend, uuid4().hex
-        self.patience = Patience(backend)
+        self.patience = Patience(backend, interrupted)
         self._held = ExitStack()
         self._connection = backend.engine.connect()
         self._batch: list[tuple[sql.Executable, Mapping[str, Any]]] = []

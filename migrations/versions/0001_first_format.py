@@ -22,6 +22,14 @@ def number(name: str) -> sql.Column[int]:
     return sql.Column(name, sql.Integer, primary_key=True)
 
 
+def spent() -> list[sql.Column[Any]]:
+    return [
+        *required(sql.Integer, "samples"),
+        *required(sql.BigInteger, "tokens"),
+        *required(sql.Double, "seconds"),
+    ]
+
+
 def upgrade() -> None:
     op.create_table(
         "runs",
@@ -46,7 +54,10 @@ def upgrade() -> None:
         *required(sql.Text, "operator"),
         *required(sql.Integer, "island"),
         *required(sql.String(32), "fingerprint"),
-        *required(sql.Boolean, "settled"),
+        *required(sql.Boolean, "settled banned"),
+        *required(sql.Text, "status"),
+        sql.Column("score", sql.Double),
+        *spent(),
     )
     create_for_run(
         "program_files",
@@ -86,9 +97,29 @@ def upgrade() -> None:
         "arrivals",
         number("sequence"),
         *required(sql.Text, "kind"),
-        *required(sql.Integer, "program island samples"),
-        *required(sql.BigInteger, "tokens"),
-        *required(sql.Double, "seconds"),
+        *required(sql.Integer, "program island"),
+        *spent(),
+    )
+    create_for_run(
+        "leaders",
+        number("number"),
+        *required(sql.Integer, "program"),
+        *required(sql.Double, "score"),
+        *spent(),
+    )
+    op.create_index("leaders_by_program", "leaders", ["run", "program"])
+    create_for_run("pictures", number("program"), *required(sql.Text, "svg error"))
+    op.create_table(
+        "steering",
+        number("id"),
+        sql.Column(
+            "run", sql.Integer, sql.ForeignKey("runs.id", ondelete="CASCADE"), nullable=False
+        ),
+        *required(sql.Text, "kind"),
+        *required(sql.JSON, "details"),
+        *required(sql.DateTime, "given"),
+        sql.Column("answer", sql.Text),
+        sql.Column("samples", sql.Integer),
     )
     create_for_run(
         "states",
