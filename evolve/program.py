@@ -39,6 +39,8 @@ class Result:
     calls: Mapping[str, Any] = field(default_factory=dict)
     """If asked for: what each of the program's functions took and returned."""
     behaviour: Behaviour | None = None
+    solution: str | None = None
+    """The evaluator's `solution`, as lossless JSON. Once that is stored, only the store has it."""
 
     @property
     def ok(self) -> bool:
@@ -68,6 +70,10 @@ class Program:
     island: int
     results: tuple[Result, ...] = ()
     """Its evaluations on the run's seeds, in the order of those seeds."""
+    gain: float | None = None
+    """In search mode only: how much better its solution is than the one that it started from."""
+    handicap: float = 0.0
+    """How much of its first objective was luck, if it failed to take the lead on fresh seeds."""
 
     @cached_property
     def result(self) -> Result:
@@ -99,10 +105,16 @@ class Objectives:
         """For comparing trials, where a failure ranks below every number."""
         return self.fitness(result.metrics) if result.ok else -math.inf
 
+    def merit(self, program: Program) -> float:
+        """What selection goes by, in place of the first objective. Higher is better."""
+        if program.gain is not None:
+            return program.gain
+        return self.fitness(program.metrics) - program.handicap
+
     def rank(self, program: Program) -> tuple[float, ...]:
         """Higher is better. Ties go to the seed, then to the shorter, then to the older."""
         is_seed = program.id == SEED_ID
-        return self.fitness(program.metrics), is_seed, -program.source.size, -program.id
+        return self.merit(program), is_seed, -program.source.size, -program.id
 
     def check(self, result: Result) -> Result:
         """The result with finite metrics only, or an invalid one if it lacks an objective."""
