@@ -1,9 +1,14 @@
 """A scripted OpenAI-compatible server on loopback, for tests and benchmarks."""
 
 import json
+import socket
+import struct
 import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from weakref import WeakSet
 
 
 @dataclass
@@ -26,13 +31,21 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Breaks:
+    """The start of a stream. Then the connection is reset, or it `stalls` and only pings."""
+
+    text: str = ""
+    stalls: bool = False
+
+
 def counting(number, _request=None):
     """A new and better program with each reply."""
     return f"```python\ndef value():\n    return {number + 1}\n```"
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """`script(number, request)` gives a text, a `Says` or a `Raw`. `routes` answer other paths."""
+    """`script(number, request)` gives a text, or one of the above. `routes` answer other paths."""
 
     daemon_threads = True
     request_queue_size = 256
@@ -44,6 +57,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.requests, self.headers = [], []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
+        self._connections = WeakSet()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -54,6 +68,13 @@ class ScriptedServer(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+        for connection in self._connections:  # or their threads would go on answering
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def process_request(self, request, client_address):
+        self._connections.add(request)
+        super().process_request(request, client_address)
 
     def handle_error(self, request, client_address):
         """A client may hang up in the middle of a reply."""
@@ -86,6 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             with server.lock:
                 server.in_flight -= 1
+        if isinstance(answer, Breaks):
+            return self._break(answer)
         answer = Says(answer) if isinstance(answer, str) else answer
         return self._send(_stream(answer) if isinstance(answer, Says) else answer)
 
@@ -94,6 +117,18 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.routes.get(self.path, Raw(404, {"error": "no such route"}))
         answer = answer(request) if callable(answer) else answer
         self._send(answer if isinstance(answer, Raw) else Raw(200, answer))
+
+    def _break(self, answer):
+        self.send_response(200)
+        self.send_header("content-length", "1000000")
+        self.end_headers()
+        self.wfile.write(_stream(Says(answer.text, finish=None)).body)
+        self.wfile.flush()
+        while answer.stalls:  # until the client hangs up
+            time.sleep(0.01)
+            self.connection.sendall(b": ping\n\n")
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.close_connection = True
 
     def _send(self, answer):
         is_events = isinstance(answer.body, bytes)

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from evolve import config
 from evolve.errors import UsageError, suggest
-from evolve.models.endpoint import Endpoint, explain
+from evolve.models.endpoint import Endpoint
+from evolve.models.faults import explain, is_busy
 from evolve.models.http import Connection, Refusal
 from evolve.models.servers import identify
 
@@ -76,8 +77,7 @@ async def _list_when_loaded(connection: Connection) -> list[Any]:
         try:
             return _chat_models(await connection.fetch("/models", seconds=120))
         except Refusal as refusal:
-            is_busy = refusal.status == 429 or "loading" in str(refusal).lower()
-            if not is_busy or time.monotonic() > deadline:
+            if not is_busy(refusal) or time.monotonic() > deadline:
                 raise
             log.info("Waiting for %s: %s", connection.url, refusal)
             await asyncio.sleep(2)

@@ -38,6 +38,7 @@ class _Row:
 class EmbeddedModel:
     can_continue = True
     switched_by_prompt = False
+    outage = None
 
     def __init__(self, settings: config.Model) -> None:
         assert settings.name

@@ -11,7 +11,8 @@ from dataclasses import replace
 from typing import Any
 
 from evolve import config
-from evolve.errors import EvolveError
+from evolve.models.chunk import Chunk, Usage
+from evolve.models.faults import Faults
 from evolve.models.http import Connection, Refusal
 from evolve.models.model import ContextExceeded, Finish, Reply, Request, Thinking
 from evolve.models.servers import EFFORT_SWITCH, Server, context_in
@@ -22,13 +23,10 @@ log = logging.getLogger(__name__)
 
 _DEFAULT_SLOTS = 8
 _DEFAULT_CONTEXT = 32768  # until the server names a smaller one
-_LONGEST_WAIT = 30
-_PATIENCE = 8
 _REQUIRED = ("model", "messages", "prompt")
 _TOO_LONG = re.compile(
     r"(?i)context.?(length|size|window)|n_ctx|token count.*exceeds|(prompt|input) is too long"
 )
-_NO_CREDIT = re.compile(r"(?i)insufficient_quota|PerDay")
 _SHARED_CACHE_FULL = re.compile(r"(?i)context size has been exceeded|KV cache")
 
 
@@ -46,10 +44,14 @@ class Endpoint:
         self._connection, self._server = connection, server
         self._meter = TokenMeter()
         self._renamed: dict[str, str | None] = {}  # parameters that it refused; None drops one
-        self._has_answered = False
+        self._faults = Faults(self.name, connection.url)
         self._shares_context = False
         self._tokens_in_flight = 0
         self._room = asyncio.Condition()
+
+    @property
+    def outage(self) -> str | None:
+        return self._faults.outage
 
     def count_tokens(self, text: str) -> int:
         return self._meter.at_most(text)
@@ -63,11 +65,14 @@ class Endpoint:
             body = self._body(request)
             try:
                 async with self._room_for(request):
-                    return await self._stream(request, body)
+                    return await self._stream(request, body, failures)
             except Refusal as refusal:
                 if not self._adapt(refusal, request, body):
                     failures += 1
-                    await self._wait_out(refusal, failures)
+                    await self._faults.wait_out(refusal, failures)
+                if failures > 2 and refusal.status in (200, 500):
+                    # Some servers fail on what the model writes with one seed.
+                    request = replace(request, seed=request.seed ^ failures)
 
     def _body(self, request: Request) -> dict[str, Any]:
         server = self._server
@@ -97,47 +102,52 @@ class Endpoint:
             new: value for name, value in body.items() if (new := self._renamed.get(name, name))
         }
 
-    async def _stream(self, request: Request, body: dict[str, Any]) -> Reply:
+    async def _stream(self, request: Request, body: dict[str, Any], failures: int) -> Reply:
         # Hidden reasoning is paid for, and shows only in the usage at the very end.
         may_hide = self.settings.output_price and (
-            self.thinking == "always" or not self._has_answered
+            self.thinking == "always" or not self._faults.has_answered
         )
         transcript = Transcript(
             replace(request, is_complete=lambda _: False) if may_hide else request
         )
-        reason: str | None = None
-        usage: dict[str, Any] = {}
-        async with aclosing(self._connection.stream(body)) as chunks:
-            async for chunk in chunks:
-                usage = chunk.get("usage") or usage
-                reason = reason or (chunk.get("done") and "stop")
-                for choice in chunk.get("choices") or []:
-                    said = choice.get("delta") or choice.get("message") or {}
-                    reasoning = said.get("reasoning_content") or said.get("reasoning")
-                    transcript.add(said.get("content") or choice.get("text") or "", reasoning or "")
-                    reason = choice.get("finish_reason") or (
-                        "stop" if "message" in choice else reason
-                    )
-                if transcript.finish and not reason:
-                    break
-        if reason == "error" or not (reason or transcript.finish):
+        reason, usage = await self._read(body, transcript, failures)
+        if reason in ("error", "abort") or not (reason or transcript.finish):
             raise Refusal(200, "the reply broke off")
-        self._has_answered = True
-        hidden = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        if (transcript.thought or hidden) and not request.thinking_tokens:
+        self._faults.answered()
+        if (transcript.thought or usage.reasoning) and not request.thinking_tokens:
             self._learn_that_it_thinks(openly=transcript.thought)
         ended: Finish = "length" if reason in ("length", "content_filter") else "stop"
         return await self._reply(request, transcript, transcript.finish or ended, usage)
 
+    async def _read(
+        self, body: dict[str, Any], transcript: Transcript, failures: int
+    ) -> tuple[str | None, Usage]:
+        """Fill the transcript. Returns the server's reason for ending, if it came to that."""
+        reason, usage = None, Usage()
+        async with (
+            self._faults.unless_stalled(failures) as heard,
+            aclosing(self._connection.stream(body)) as events,
+        ):
+            async for event in events:
+                chunk = Chunk.read(event)
+                if chunk.content or chunk.reasoning:
+                    heard()
+                    transcript.add(chunk.content, chunk.reasoning)
+                usage = chunk.usage or usage
+                reason = chunk.finish_reason or reason or ("stop" if event.get("done") else None)
+                if transcript.finish and not reason:
+                    break
+        return reason, usage
+
     async def _reply(
-        self, request: Request, transcript: Transcript, finish: Finish, usage: dict[str, Any]
+        self, request: Request, transcript: Transcript, finish: Finish, usage: Usage
     ) -> Reply:
         prompt = request.system + request.user
-        counted = usage.get("prompt_tokens") or await self._count(prompt)
+        counted = usage.prompt or await self._count(prompt)
         if counted and self._meter.was_cut(prompt, counted):
             self.context, finish = min(self.context, counted + request.max_tokens), "prompt_cut"
             log.warning("%s cut a prompt to %d tokens; prompts are now shorter", self.name, counted)
-        reply_tokens = usage.get("completion_tokens") or transcript.tokens
+        reply_tokens = usage.reply or transcript.tokens
         text = transcript.text.replace("\0", "").encode(errors="replace").decode()
         return Reply(text, finish, counted or self._meter.likely(prompt), reply_tokens)
 
@@ -184,19 +194,6 @@ class Endpoint:
         self._renamed[named[0]] = "max_completion_tokens" if has_new_name else None
         return True
 
-    async def _wait_out(self, refusal: Refusal, failures: int) -> None:
-        passes = refusal.status in (None, 200, 408, 409, 429) or (refusal.status or 0) >= 500
-        # A server that has never answered, and fails in a way that is not "busy", will not mend.
-        is_broken = (
-            refusal.status in (200, 500) and not self._has_answered and failures >= _PATIENCE
-        )
-        if not passes or is_broken or _NO_CREDIT.search(refusal.details):
-            raise EvolveError(f"{self._connection.url} refuses the request: {explain(refusal)}")
-        seconds = refusal.retry_after or min(_LONGEST_WAIT, 0.25 * 2 ** min(failures, 10))
-        if failures >= 3 or seconds > 5:
-            log.warning("Paused: %s: %s. Trying again in %g s", self.name, refusal, seconds)
-        await asyncio.sleep(seconds)
-
     def _size(self, request: Request) -> int:
         return self.count_tokens(request.system + request.user) + CHAT_OVERHEAD + request.max_tokens
 
@@ -217,10 +214,3 @@ class Endpoint:
             self._tokens_in_flight -= size
             async with self._room:
                 self._room.notify_all()
-
-
-def explain(refusal: Refusal) -> str:
-    advice = {401: " Check the key in OPENAI_API_KEY, or in the model's key_env."}
-    return (
-        f"{str(refusal).rstrip('.')} (HTTP {refusal.status}).{advice.get(refusal.status or 0, '')}"
-    )

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,7 +17,7 @@ import openai
 
 from evolve.models.model import LOOPBACK
 
-_SILENCE_SECONDS = 600  # a long prompt on a CPU takes minutes before the first token
+_MAX_EVENT_BYTES = 2**24
 
 
 class Refusal(Exception):
@@ -50,7 +52,7 @@ class Connection:
             api_key=self._key or "none",
             default_headers=unsent,
             max_retries=0,
-            timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=10),
+            timeout=httpx2.Timeout(None, connect=10),  # the caller times a stream
             http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_local),
         )
 
@@ -91,7 +93,7 @@ class Connection:
                     yield chunk
             finally:
                 await response.aclose()
-        except (openai.APIError, httpx2.HTTPError, ValueError) as error:
+        except (openai.APIError, httpx2.HTTPError, ValueError, RecursionError) as error:
             raise self._refusal(error) from None
 
     def _refusal(self, error: Exception) -> Refusal:
@@ -100,28 +102,40 @@ class Connection:
                 None, self._redact(str(error.__cause__ or error) or type(error).__name__)
             )
         body: Any = self._redact(error.response.text) or error.response.reason_phrase
-        retry_after = None
         with suppress(ValueError):
             body = json.loads(body)
-        with suppress(ValueError):
-            retry_after = float(error.response.headers.get("retry-after", ""))
-        return Refusal(error.status_code, body, retry_after)
+        return Refusal(error.status_code, body, _delay_in(error.response.headers))
 
     def _redact(self, text: str, shortest_key: int = 4) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= shortest_key else text
 
 
+def _delay_in(headers: Mapping[str, str]) -> float | None:
+    """Retry-After is a number of seconds, or a date."""
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(value)
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return None
+
+
 async def _events(response: httpx2.Response) -> AsyncIterator[str]:
     """The data of each server-sent event. Lines end only at `\\n`: JSON text may hold U+2028."""
-    if "json" in response.headers.get("content-type", ""):
-        yield (await response.aread()).decode()
-        return
-    rest = b""
+    is_whole = "json" in response.headers.get("content-type", "")
+    rest = bytearray()
     async for data in response.aiter_bytes():
-        *lines, rest = (rest + data).split(b"\n")
+        rest += data
+        if len(rest) > _MAX_EVENT_BYTES:
+            raise Refusal(200, f"a part of the reply is larger than {_MAX_EVENT_BYTES >> 20} MB")
+        if is_whole or b"\n" not in data:
+            continue
+        *lines, rest = rest.split(b"\n")
         for line in lines:
             field, _, value = line.decode().partition(":")
             if field == "error":  # older llama.cpp
                 yield f'{{"error": {value}}}'
             elif field == "data":
                 yield '{"done": true}' if value.strip() == "[DONE]" else value
+    if is_whole:
+        yield rest.decode()

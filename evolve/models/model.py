@@ -53,6 +53,10 @@ class Model(Protocol):
     switched_by_prompt: bool
     """Whether only a word in the prompt can stop its thinking."""
 
+    @property
+    def outage(self) -> str | None:
+        """Why its requests wait, if they have done so for long."""
+
     def count_tokens(self, text: str) -> int:
         """No fewer than the text really has."""
 

@@ -8,6 +8,7 @@ from evolve.models.tokens import estimate_tokens
 
 _GRACE = 2  # pieces past the code: a reply that ends there anyway reports its exact tokens
 _MAX_CHARS = 2**20
+_CHECKED_CHARS = 2**15
 _LOOP_WINDOW = 1500
 _THOUGHT = re.compile(r"\s*(<think|\[THINK\]|◁think▷)")
 _THOUGHT_END = re.compile(r"</think|\[/THINK\]|◁/think▷")
@@ -46,17 +47,24 @@ class Transcript:
         self._pieces += 1
         self._content += content
         self._reasoning += reasoning
-        if self._complete_at is not None:
+        size = len(self._content) + len(self._reasoning)
+        if size > _MAX_CHARS:
+            self._reasoning = self._reasoning[:_MAX_CHARS]
+            self._content = self._content[: _MAX_CHARS - len(self._reasoning)]
+            self.finish = "length"
+        elif self._complete_at is not None:
             if self._pieces >= self._complete_at + _GRACE:
                 self._complete_at = None  # another listing may have begun since
-                self.finish = "stop" if self._request.is_complete(self.text) else None
+                self.finish = "stop" if self._is_complete(size) else None
         elif "`" in content and "```" in self._content[-len(content) - 2 :]:
-            if self._request.is_complete(self.text):
+            if self._is_complete(size):
                 self._complete_at = self._pieces
-        elif len(self._content) + len(self._reasoning) > _MAX_CHARS:
-            self.finish = "length"
         elif self._pieces % 16 == 0:
-            self.finish = "stop" if self._request.is_complete(self.text) else self._runaway()
+            self.finish = "stop" if self._is_complete(size) else self._runaway()
+
+    def _is_complete(self, size: int) -> bool:
+        """Each check reads the whole text, so a very long reply is left to end by itself."""
+        return size < _CHECKED_CHARS and self._request.is_complete(self.text)
 
     def _runaway(self) -> Finish | None:
         text = self.text

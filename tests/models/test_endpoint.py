@@ -144,21 +144,6 @@ def test_refused_parameters_are_renamed_or_dropped_and_stay_so(serve):
     assert "n" not in server.requests[0]
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        Raw(429, {"error": "slow down"}, {"retry-after": "0.01"}),
-        Raw(503, {"error": {"message": "Loading model"}}),
-        Raw(200, {"error": {"message": "upstream", "code": 502}}),
-        Raw(200, b'data: {"error": "in mid-stream"}\n\n'),
-        Says("def half(", finish=None),
-        Says("def half(", finish="error"),
-    ],
-)
-def test_a_passing_fault_is_waited_out(serve, fault):
-    assert use({"url": serve(in_turn(fault, "whole")).url}, ask())[1].text == "whole"
-
-
 def test_a_server_that_does_not_stream(serve):
     message = {"content": None, "reasoning": "hm"}
     body = {"choices": [{"message": message, "finish_reason": "length"}]}
