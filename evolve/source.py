@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from functools import cached_property, lru_cache
 
 from evolve.errors import UsageError
@@ -67,6 +67,15 @@ class Style:
     def write(self, text: str) -> str:
         return (_spaces_to_tabs(text) if self.tabs else text).replace("\n", self.line_end)
 
+    def rewrite(self, old: str, text: str) -> str:
+        """As `write`, but lines that are in `old` keep their own ends and indents."""
+        lines, kept = lines_of(self.write(text)), lines_of(old)
+        if (regular := self.write(self.read(old))) != old:
+            matcher = SequenceMatcher(None, lines_of(regular), lines, autojunk=False)
+            for there, here, count in matcher.get_matching_blocks():
+                lines[here : here + count] = kept[there : there + count]
+        return "".join(lines)
+
 
 @dataclass(frozen=True)
 class Block:
@@ -82,9 +91,15 @@ class Block:
         return self.path.endswith(".py")
 
 
+Span = tuple[str, int, int]
+"""A path, and the offsets at which a block starts and ends."""
+
+
 @dataclass(frozen=True)
 class Source:
     files: Mapping[str, str]
+    spans: tuple[Span, ...] = ()
+    """The blocks of a project in place, which has no markers."""
 
     def __hash__(self) -> int:
         return hash(tuple(self.files.values()))
@@ -92,10 +107,11 @@ class Source:
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
         """The marked blocks. With no markers anywhere, each file is one block."""
-        spans = [(path, *span) for path, text in self.files.items() for span in _spans(path, text)]
-        spans = spans or [
-            (path, int(text.startswith(BOM)), len(text)) for path, text in self.files.items()
-        ]
+        spans = (
+            self.spans
+            or [span for path, text in self.files.items() for span in marked_spans(path, text)]
+            or [whole_span(path, text) for path, text in self.files.items()]
+        )
         return tuple(
             Block(path, start, end, self.style(path).read(self.files[path][start:end]))
             for path, start, end in spans
@@ -123,18 +139,26 @@ class Source:
         text, style = self.files[block.path], self.style(block.path)
         return style.read(text[: block.start]), style.read(text[block.end :])
 
+    def rows(self, block: Block) -> range:
+        """The block's lines in its file, counted from 0."""
+        first = len(_LINE_END.findall(self.files[block.path], 0, block.start))
+        return range(first, first + len(lines_of(block.body)))
+
     def replace(self, bodies: Mapping[int, str]) -> Source:
         """A child in which the blocks with these indices have new bodies. No other byte changes."""
-        files = dict(self.files)
+        files, spans = dict(self.files), self.spans
         for index in sorted(bodies, reverse=True):
             block = self.blocks[index]
             body = "".join(map(_without_marker, lines_of(_LINE_END.sub("\n", bodies[index]))))
             if body != block.body:
                 body += "\n" if body and not body.endswith("\n") else ""
-                text = files[block.path]
-                new = self.style(block.path).write(body)
+                text, style = files[block.path], self.style(block.path)
+                new = style.rewrite(text[block.start : block.end], body)
+                if spans and block.body and not block.body.endswith("\n"):
+                    new = new.removesuffix(style.line_end)
                 files[block.path] = text[: block.start] + new + text[block.end :]
-        return Source(files)
+                spans = spans and _resized(spans, index, len(new))
+        return Source(files, spans)
 
     def diff(self, newer: Source, context: int = 3) -> str:
         """A unified diff that `git apply` takes."""
@@ -147,29 +171,41 @@ class Source:
         return "".join(line if line.endswith("\n") else line + no_line_end for line in lines)
 
 
-def _spans(path: str, text: str) -> Iterator[tuple[int, int]]:
+def _resized(spans: tuple[Span, ...], index: int, length: int) -> tuple[Span, ...]:
+    path, start, end = spans[index]
+    growth = start + length - end
+    later = [(p, a + growth, b + growth) if p == path else (p, a, b) for p, a, b in spans]
+    return (*spans[:index], (path, start, start + length), *later[index + 1 :])
+
+
+def whole_span(path: str, text: str) -> Span:
+    return path, int(text.startswith(BOM)), len(text)
+
+
+def marked_spans(path: str, text: str) -> Iterator[Span]:
+    """A block inside another is part of it."""
     if "evolve" not in text.lower():
         return
-    start, opened_on, offset = 0, 0, 0
+    start, opened_on, offset, depth = 0, 0, 0, 0
     for number, line in enumerate(lines_of(text), start=1):
         marker = marker_in(line)
         if not marker and _MISPLACED_MARKER.search(line):
             raise UsageError(f"{path}, line {number}: put the marker on a line of its own.")
-        if marker == "START" and opened_on:
-            break
         if marker == "START":
-            start, opened_on = offset + len(line), number
+            if not depth:
+                start, opened_on = offset + len(line), number
+            depth += 1
         elif marker == "END":
-            if not opened_on:
+            if not depth:
                 raise UsageError(
                     f"{path}, line {number}: this EVOLVE-BLOCK-END closes no block. "
                     "Add an EVOLVE-BLOCK-START above it."
                 )
-            yield start, offset
-            opened_on = 0
+            if not (depth := depth - 1):
+                yield path, start, offset
         offset += len(line)
-    if opened_on:
+    if depth:
         raise UsageError(
             f"{path}, line {opened_on}: this EVOLVE-BLOCK-START is never closed. "
-            "Add an EVOLVE-BLOCK-END below it, before any other block starts."
+            "Add an EVOLVE-BLOCK-END below it."
         )

@@ -1,7 +1,6 @@
 """From a model's reply to a child program, in pure functions."""
 
-from evolve.edits.child import Reader
-from evolve.edits.definitions import interface
+from evolve.edits.child import Reader, interface
 from evolve.edits.fingerprint import fingerprint
 from evolve.edits.text import Rejection
 

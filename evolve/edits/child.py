@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from evolve.edits import definitions, fragments
+from evolve.edits import definitions, fragments, in_place
 from evolve.edits.fingerprint import C_LIKE, fingerprint
+from evolve.edits.frozen import ignored_changes
 from evolve.edits.imports import add_missing_imports
 from evolve.edits.python import Names, parse, parses, undefined_names, whole_blocks
 from evolve.edits.reply import answer_in, fences_in
 from evolve.edits.search_replace import apply_edits, edits_in, has_edits
-from evolve.edits.text import Rejection, join, margin, shift, split
+from evolve.edits.text import Rejection, dedented, join, split
 from evolve.source import Block, Source
 
 MAX_REPLY_CHARS = 2**20
@@ -27,6 +28,22 @@ _STARTS_PYTHON = re.compile(
     r"|from \S+ import|@\w|#|[)\]}\"']"
     r"|(else|try|except|finally)\b.*:|[\w.]+(, ?\w+)*(\[.*\]|: \S+)? ?[-+*/]?=|[\w.]+\("
 )
+
+
+def interface(seed: Source, evaluator: str) -> Names:
+    """The names that every child must keep. In a project, any of its files may use any of them."""
+    in_project = frozenset(site.symbol.name for site in in_place.sites(seed))
+    return in_project or definitions.used_outside(seed, evaluator)
+
+
+def goes_by_name(seed: Source) -> bool:
+    """Whether a reply's definitions say which block they are for."""
+    found = [site for site in in_place.sites(seed) if not site.symbol.is_import]
+    if not found:
+        return len(whole_blocks(seed)) == len(seed.blocks)
+    homes = {(site.symbol.name, site.block) for site in found if not site.symbol.owner}
+    is_clear = len(homes) == len(dict(homes))
+    return is_clear and len({site.block for site in found}) == len(seed.blocks)
 
 
 @dataclass(frozen=True)
@@ -56,16 +73,25 @@ class Reader:
             if has_edits(answer):
                 child = apply_edits(self.parent, edits_in(answer))
             else:
-                child = self.parent.replace(self._rewrite(answer))
+                child = self._rewrite(answer)
             if self._knows_syntax():
                 child = add_missing_imports(child)
-            fingerprint(child)  # which cannot be taken of code that is nested too deeply
+            is_new = fingerprint(child) != fingerprint(self.parent)
         except SyntaxError as error:
             place = f", at `{error.text.strip()}`" if error.text else ""
             raise Rejection("syntax_error", f"SyntaxError: {error.msg}{place}") from None
         except RecursionError:
             raise Rejection("syntax_error", "the code is nested too deeply") from None
+        if not is_new and (objection := self.objection(answer)):
+            raise Rejection("bad_edit", objection)
         return child
+
+    def objection(self, reply: str) -> str:
+        """What the model is told if its reply, which has a child, also changes frozen code."""
+        codes = [fence.code for fence in fences_in(answer_in(reply) or "")] or [reply]
+        if names := ignored_changes(self.parent, codes):
+            return f"fixed code cannot change, so the change to {', '.join(names[:3])} was left out"
+        return ""
 
     def is_complete(self, partial_reply: str, *, was_started: bool = False) -> bool:
         """Whether the start of a reply holds all the code that it is going to.
@@ -101,19 +127,26 @@ class Reader:
         paths = {block.path for block in self.parent.blocks if block.is_python}
         return all(parses(self.parent.text(path)) for path in paths)
 
-    def _rewrite(self, answer: str) -> dict[int, str]:
-        codes = _listings(answer, self.parent.blocks[self.target])
-        whole = whole_blocks(self.parent)
-        if self.target not in whole:
-            return fragments.place(self.parent, codes, self.target)
-        if len(whole) < len(self.parent.blocks) and any(map(fragments.marked_bodies, codes)):
-            return fragments.place(self.parent, codes, self.target)
-        codes = [join(shift(split(code), -margin(split(code)))) for code in codes]
-        broken = [code for code in codes if not parses(code)]
-        for code in broken:
-            if len(broken) == len(codes) or re.search(r"(?m)^(def|class) ", code):
-                parse(code)  # raises; what is neither is sample output
-        return definitions.merge(self.parent, [c for c in codes if c not in broken], self.needed)
+    def _rewrite(self, answer: str) -> Source:
+        parent = self.parent
+        codes = _listings(answer, parent.blocks[self.target])
+        if any(site.block == self.target for site in in_place.sites(parent)):
+            return in_place.merge(parent, _python_among(codes), self.needed, self.target)
+        whole = whole_blocks(parent)
+        if self.target not in whole or (
+            len(whole) < len(parent.blocks) and any(map(fragments.marked_bodies, codes))
+        ):
+            return parent.replace(fragments.place(parent, codes, self.target))
+        return parent.replace(definitions.merge(parent, _python_among(codes), self.needed))
+
+
+def _python_among(codes: list[str]) -> list[str]:
+    codes = list(map(dedented, codes))
+    broken = [code for code in codes if not parses(code)]
+    for code in broken:
+        if len(broken) == len(codes) or re.search(r"(?m)^(def|class) ", code):
+            parse(code)  # raises; what is neither is sample output
+    return [code for code in codes if code not in broken]
 
 
 def _listings(answer: str, block: Block) -> list[str]:

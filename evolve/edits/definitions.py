@@ -22,8 +22,8 @@ from evolve.source import Source
 Body = Sequence[Statement]
 
 
-def interface(seed: Source, evaluator: str) -> Names:
-    """The names that every child must keep: those that something outside the blocks may use."""
+def used_outside(seed: Source, evaluator: str) -> Names:
+    """The blocks' names that the evaluator or the frozen text may use."""
     own = [each for body in _bodies(seed).values() for each in body]
     names = defined_in(each for each in own if not each.is_import)
     internal = frozenset().union(*(each.reads - each.defines for each in own))
@@ -37,17 +37,13 @@ def merge(parent: Source, codes: Sequence[str], needed: Names) -> dict[int, str]
     blocks = _bodies(parent)
     old = [each for body in blocks.values() for each in body]
     home = {name: i for i in blocks for s in blocks[i] if not s.is_import for name in s.defines}
-    new = _joined([statements(_with_header(code, old, needed)) for code in codes])
-    new = _without_echoes(new, _frozen(parent), needed | home.keys())
-    new = _latest(_with_names_restored(new, old, needed), old)
-    if not any(_is_action(each) for each in old):
-        new = _without_examples(new, needed)
+    new = meant(codes, old, needed, _frozen(parent))
 
     rewritten = sorted({home[name] for name in defined_in(new) & home.keys()})
     if not rewritten and (needed or len(blocks) > 1 or not new):
         raise Rejection("no_code", f"the reply does not define {' or '.join(sorted(needed))}")
     rewritten = rewritten or list(blocks)
-    used = _closure([*new, *old], needed | read_in(new) | read_in(filter(_is_action, old)), new)
+    used = closure([*new, *old], needed | read_in(new) | read_in(filter(_is_action, old)), new)
     bodies = {}
     for index in rewritten:
         path = parent.blocks[index].path
@@ -62,6 +58,14 @@ def merge(parent: Source, codes: Sequence[str], needed: Names) -> dict[int, str]
             _with_leftovers(part, blocks[index], used | read_in(_frozen(parent)))
         )
     return bodies
+
+
+def meant(codes: Sequence[str], old: Body, needed: Names, frozen: Body = ()) -> Body:
+    """The statements of a reply, less its echoes, earlier drafts and examples."""
+    new = _joined([statements(_with_header(code, old, needed)) for code in codes])
+    new = _without_echoes(new, frozen, needed | defined_in(s for s in old if not s.is_import))
+    new = _latest(_with_names_restored(new, old, needed), old)
+    return new if any(map(_is_action, old)) else _without_examples(new, needed)
 
 
 def _bodies(source: Source) -> dict[int, Body]:
@@ -158,7 +162,7 @@ def _is_action(statement: Statement) -> bool:
 
 def _without_examples(new: Body, needed: Names) -> Body:
     """Without the statements that show how to use the code, and what only those use."""
-    used = _closure(new, needed)
+    used = closure(new, needed)
     results = defined_in(each for each in new if each.is_definition) | {"print", "__name__"}
     data = used & defined_in(each for each in new if not (each.is_definition or each.is_import))
     # Such as `def init(): TABLE[0] = 1`, which nothing but a call at the top level uses.
@@ -171,7 +175,7 @@ def _without_examples(new: Body, needed: Names) -> Body:
         if each.reads & results and not each.is_definition and not sets_up:
             examples.append(each)
             results |= each.defines
-    only_shown = _closure(new, read_in(examples)) - used
+    only_shown = closure(new, read_in(examples)) - used
     rest = [each for each in new if each not in examples and not each.defines & only_shown]
     return [each for each in rest if each.is_definition or not each.reads & only_shown]
 
@@ -185,7 +189,7 @@ def _stores(statement: Statement) -> bool:
     )
 
 
-def _closure(body: Body, names: Names, overriding: Body = ()) -> Names:
+def closure(body: Body, names: Names, overriding: Body = ()) -> Names:
     """The names, and all that their definitions read. An overridden definition does not count."""
     replaced = defined_in(overriding)
     body = [each for each in body if each in overriding or not each.defines & replaced]

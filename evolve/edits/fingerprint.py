@@ -37,10 +37,15 @@ def fingerprint(source: Source) -> str:
 
 def _words(path: str, code: str) -> list[str]:
     if path.endswith(".py") and parses(code):
-        return list(_python_words(parse(code), {}))
+        return words_of(parse(code))
     if PurePath(path).suffix in C_LIKE:
         return [token[0] for token in C_TOKEN.finditer(code) if not token["comment"]]
     return code.split()
+
+
+def words_of(node: ast.AST) -> list[str]:
+    """Python code without its comments, spacing and local names."""
+    return list(_python_words(node, {}))
 
 
 def _python_words(node: object, aliases: dict[str, str]) -> Iterator[str]:

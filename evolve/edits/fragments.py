@@ -52,8 +52,9 @@ def _neighbours(source: Source, index: int) -> tuple[list[str], list[str]]:
     before, after = source.around(source.blocks[index])
 
     def outwards(lines: list[str]) -> list[str]:
-        end = next((row for row, line in enumerate(lines) if row and marker_in(line)), None)
-        return [key for line in lines[1:end] if (key := _key(line))]
+        lines = lines[bool(lines and marker_in(lines[0])) :]
+        end = next((row for row, line in enumerate(lines) if marker_in(line)), None)
+        return [key for line in lines[:end] if (key := _key(line))]
 
     return outwards(split(before)[::-1]), outwards(split(after))
 

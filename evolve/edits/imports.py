@@ -3,8 +3,9 @@
 import re
 import sys
 
+from evolve.edits import in_place
 from evolve.edits.python import undefined_names
-from evolve.edits.text import margin, split
+from evolve.edits.text import join, margin, split
 from evolve.source import Source
 
 _FROM = {
@@ -29,7 +30,7 @@ _MUST_COME_FIRST = re.compile(r"(?sm).*^from __future__ import [^\n]*\n")
 
 def add_missing_imports(source: Source) -> Source:
     """Raises `SyntaxError` if a Python file that evolves is not valid."""
-    bodies = {}
+    bodies, offered = {}, []
     for index, block in enumerate(source.blocks):
         text = source.text(block.path)
         if block.is_python and (missing := undefined_names(text)) and "import *" not in text:
@@ -37,12 +38,15 @@ def add_missing_imports(source: Source) -> Source:
             lines = [
                 indent + line for name in sorted(missing) if (line := _import(name, block.body))
             ]
-            if lines:
+            if lines and any(site.block == index for site in in_place.sites(source)):
+                offered += [line.lstrip() for line in lines]
+            elif lines:
                 head = match[0] if (match := _MUST_COME_FIRST.match(block.body)) else ""
                 rest = block.body[len(head) :]
                 gap = "\n" if indent or rest.startswith(("import ", "from ", "\n")) else "\n\n\n"
                 bodies[index] = head + "\n".join(lines) + gap + rest
-    return source.replace(bodies) if bodies else source
+    source = source.replace(bodies) if bodies else source
+    return in_place.supply(source, join(sorted(set(offered)))) if offered else source
 
 
 def _import(name: str, body: str) -> str | None:

@@ -16,12 +16,13 @@ def outline(source: Source, path: str, placeholder: str) -> str:
     """The file, with `placeholder.format(number)` for each block, and `...` for each gap."""
     text = source.text(path)
     lines = split(text)
-    numbers = iter(n for n, block in enumerate(source.blocks, start=1) if block.path == path)
-    starts = [row for row, line in enumerate(lines) if marker_in(line) == "START"]
-    ends = [row for row, line in enumerate(lines) if marker_in(line) == "END"]
-    if not starts and any(block.path == path for block in source.blocks):
-        return ""
-    inside = {row for start, end in zip(starts, ends, strict=True) for row in range(start, end + 1)}
+    blocks = {
+        number: _with_markers(source.rows(block), lines)
+        for number, block in enumerate(source.blocks, start=1)
+        if block.path == path
+    }
+    starts = {rows.start: number for number, rows in blocks.items()}
+    inside = {row for rows in blocks.values() for row in rows}
     shown = set(range(len(lines)))
     if sum(len(lines[row]) for row in shown - inside) > _SHORT_FILE:
         is_python = path.endswith(".py") and parses(text)
@@ -30,7 +31,7 @@ def outline(source: Source, path: str, placeholder: str) -> str:
     kept: list[str] = []
     for row, line in enumerate(lines):
         if row in starts:
-            kept.append(line[: len(line) - len(line.lstrip())] + placeholder.format(next(numbers)))
+            kept.append(line[: len(line) - len(line.lstrip())] + placeholder.format(starts[row]))
         elif row in shown and row not in inside:
             kept.append(line)
         elif row not in inside and line.strip() and kept[-1:] != ["..."]:
@@ -38,6 +39,11 @@ def outline(source: Source, path: str, placeholder: str) -> str:
     if starts and not any(lines[row].strip() for row in shown - inside if 0 <= row < len(lines)):
         return ""
     return re.sub(r"\n{3,}", "\n\n", join(trim(kept)))
+
+
+def _with_markers(rows: range, lines: list[str]) -> range:
+    is_marked = rows.start and marker_in(lines[rows.start - 1]) == "START"
+    return range(rows.start - 1, rows.stop + 1) if is_marked else rows
 
 
 def _near_rows(lines: list[str], inside: set[int]) -> set[int]:
@@ -73,6 +79,8 @@ def _heads(node: ast.stmt) -> list[int]:
     """A definition's signature and first line of documentation, and its methods' too."""
     if not isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         return []
+    if node.name == "__init__" and (node.end_lineno or 0) - node.lineno < _SHORT_STATEMENT:
+        return [*range(node.lineno - 1, node.end_lineno or 0)]  # it names the attributes
     end = node.body[0].lineno - (ast.get_docstring(node) is None)
     methods = node.body if isinstance(node, ast.ClassDef) else []
     return [*range(node.lineno - 1, end), *(row for method in methods for row in _heads(method))]

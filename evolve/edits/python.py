@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache
 
 from evolve.edits.text import join, margin, split
 from evolve.source import Source
+from evolve.symbols import FUNCTIONS, IMPORTS
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _ALWAYS_DEFINED = {*dir(builtins), "__file__"}
 
 Names = frozenset[str]

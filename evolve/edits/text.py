@@ -30,6 +30,10 @@ def shift(lines: list[str], by: int) -> list[str]:
     return [line[min(-by, indent_of(line)) :] for line in lines]
 
 
+def dedented(code: str) -> str:
+    return join(shift(split(code), -margin(split(code))))
+
+
 def trim(lines: list[str]) -> list[str]:
     """Without blank lines at either end."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
