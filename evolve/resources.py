@@ -1,5 +1,6 @@
 """Finds what ships beside the code, and what other packages plug in."""
 
+import os
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +12,11 @@ def bundled(name: Literal["migrations", "prompts", "sandbox", "tasks"]) -> Path:
     """A folder that lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    """For what can be made again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "evolve")
 
 
 def plugin(group: str, name: str) -> Any:

@@ -21,11 +21,7 @@ class CandidateWire(Wire):
         self.share(self._load)
 
     def _load(self, files: dict[str, str], entry: str, seed: int) -> ModuleType:
-        for name, text in files.items():
-            if "/" in name:
-                os.makedirs(os.path.dirname(name), exist_ok=True)
-            with open(name, "wb", buffering=0) as file:
-                file.write(text.encode())
+        place(files)
         seed_libraries(seed)
         sys.path.insert(0, self._folder)
         if "/" in entry:  # part of a package, whose imports may be relative
@@ -45,6 +41,15 @@ class CandidateWire(Wire):
         lines = [frame.line for frame in frames if frame.filename.startswith(self._folder)]
         message = str(error.args[0]) if isinstance(error, KeyError) and error.args else str(error)
         return f"{message}, at `{lines[-1]}`" if lines else message
+
+
+def place(files: dict[str, str]) -> None:
+    """Write a program into the working folder."""
+    for name, text in files.items():
+        if "/" in name:
+            os.makedirs(os.path.dirname(name), exist_ok=True)
+        with open(name, "wb", buffering=0) as file:
+            file.write(text.encode())
 
 
 def run_module(code: CodeType) -> ModuleType:

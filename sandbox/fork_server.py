@@ -9,12 +9,14 @@ import json
 import os
 import socket
 import traceback
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
-from . import candidate
+from . import candidate, commands
 from .folders import wipe
 from .isolation import Isolation
-from .processes import Ending, Nursery
+from .processes import COMMAND, MAIN, Ending, Nursery
 
 
 class ForkServer:
@@ -37,18 +39,30 @@ class ForkServer:
         theirs.close()
         self._answer()
 
-    def start(self, pipes: list[int], preload: list[str]) -> None:
+    def start(self, pipes: list[int], preload: list[str], devices: dict[str, Any]) -> None:
         """Fork a candidate. The pipes are its wire, in and out, and its output."""
-        socket.send_fds(self._orders, [json.dumps(preload).encode()], pipes)
-        self._answer()
+        self._order("start", MAIN, preload, devices, pipes=pipes)
+
+    def start_command(self, pipes: list[int]) -> None:
+        """Fork a process beside it, to run a command."""
+        self._order("start", COMMAND, pipes=pipes)
+
+    def end_command(self) -> None:
+        self._order("reap", COMMAND)
+
+    def signal(self, number: int) -> None:
+        self._order("signal", number)
 
     def end(self) -> Ending:
-        self._orders.send(b"end")
-        return Ending(*json.loads(self._answer()))
+        return Ending(*json.loads(self._order("end")))
 
     def close(self) -> None:
         self._orders.close()
         os.waitpid(self._process, 0)
+
+    def _order(self, *order: Any, pipes: Sequence[int] = ()) -> bytes:
+        socket.send_fds(self._orders, [json.dumps(order).encode()], pipes)
+        return self._answer()
 
     def _answer(self) -> bytes:
         if answer := self._orders.recv(1024):
@@ -62,17 +76,29 @@ def _serve(orders: socket.socket, isolation: Isolation, file_bytes: int) -> None
     orders.send(b"ready")
     try:
         while (order := socket.recv_fds(orders, 2**16, 3))[0]:
-            message, pipes = order[:2]
-            if pipes:
-                nursery.preload(json.loads(message))
-                orders.send(b"starting")
-                nursery.start(partial(candidate.main, *pipes[:2]), pipes[2], pipes[:2])
-                for pipe in pipes:
-                    os.close(pipe)
-            else:
-                ending = nursery.end()
+            verb, *details = json.loads(order[0])
+            if verb == "start":
+                _start(nursery, orders, order[1], *details)
+                continue
+            answer = getattr(nursery, verb)(*details)
+            if verb == "end":
                 for folder in isolation.shared:
                     wipe(folder)
-                orders.send(json.dumps(ending).encode())
+            orders.send(json.dumps(answer).encode())
     finally:
         nursery.end()
+
+
+def _start(
+    nursery: Nursery, orders: socket.socket, pipes: list[int], role: str, *equipment: Any
+) -> None:
+    if role == MAIN:
+        preload, devices = equipment
+        nursery.preload(preload)
+        nursery.assign(devices)
+    orders.send(b"starting")
+    *wire, output = pipes
+    main = candidate.main if role == MAIN else commands.main
+    nursery.start(partial(main, *wire), output, wire, role)
+    for pipe in pipes:
+        os.close(pipe)

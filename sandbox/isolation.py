@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from . import landlock, linux, namespaces, seccomp
+from . import chmod, landlock, linux, namespaces, seccomp
 from .folders import wipe
 
 _SYSTEM = """
@@ -27,6 +27,7 @@ class Isolation:
     judge: Path
     candidate: Path
     shared: tuple[Path, ...] = ()  # further folders that the candidate can write to
+    filters_calls = True
 
     def enter_fork_server(self) -> None:
         """Called once, in the process that forks candidates."""
@@ -34,12 +35,21 @@ class Isolation:
     def confine(self, home: Path) -> None:
         """Called in each new judge or candidate, with its folder."""
 
+    def confine_runner(self, home: Path) -> None:
+        """Called in place of `confine`, in a process that is to run a command."""
+        self.confine(home)
+
+    def equip_runner(self, home: Path) -> None:
+        """Called after that, once it has closed the files that it inherited."""
+
     def leave(self) -> None:
         """Called when the worker ends."""
 
 
 class Unconfined(Isolation):
     """Separate processes and temporary folders, and nothing more."""
+
+    filters_calls = False
 
     def __init__(self, setup: dict[str, Any]) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="evolve-", dir=setup["temporary"])).resolve()
@@ -55,11 +65,16 @@ class Unconfined(Isolation):
 class LandlockOnly(Unconfined):
     """For hosts that forbid user namespaces."""
 
+    filters_calls = True
+
     def __init__(self, setup: dict[str, Any]) -> None:
         if landlock.version() < landlock.COVERS_FILES:
             raise OSError("this kernel has no Landlock of version 3 (Linux 6.2) or later")
         signals = seccomp.NO_SIGNALS if landlock.version() < landlock.COVERS_SIGNALS else []
-        self._filter = seccomp.Filter(seccomp.ALWAYS + seccomp.SHARED_HOST + signals)
+        rules = seccomp.ALWAYS + seccomp.SHARED_HOST + signals
+        self._filter = seccomp.Filter(rules + seccomp.IGNORED_CHMOD)
+        self._runners_filter = seccomp.Filter(rules)
+        self._commands_filter = seccomp.Filter(seccomp.REPORTED_CHMOD)
         super().__init__(setup)
         roots = [*_libraries(setup), Path("/proc/cpuinfo"), Path("/proc/meminfo")]
         readable, listable = landlock.around(roots, [*_hidden(setup), self._root])
@@ -72,6 +87,14 @@ class LandlockOnly(Unconfined):
         linux.drop_privileges()
         self._rulesets[home].apply()
         self._filter.install()
+
+    def confine_runner(self, home: Path) -> None:
+        linux.drop_privileges()
+        self._rulesets[home].apply()
+        self._runners_filter.install()
+
+    def equip_runner(self, home: Path) -> None:
+        chmod.stand_in(home, self._commands_filter)
 
 
 class Namespaces(Isolation):

@@ -10,15 +10,16 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 from .behaviour import Behaviour, Familiar
 from .candidate import run_module, seed_libraries
+from .errors import BrokenEvaluator
+from .fixtures import fixtures_for
 from .shapes import CallShapes
-from .wire import CALL, HEADER, RemoteFunction, Wire, WireClosed, is_remote
+from .wire import CALL, HEADER, JudgeWire, RemoteFunction, WireClosed, is_remote
 
 EVALUATOR = "evaluator.py"
 MAX_FEEDBACK_CHARS = 4000
@@ -27,14 +28,11 @@ MAX_METRICS = 200
 Verdict = dict[str, Any]
 
 
-class BrokenEvaluator(Exception):
-    """A fault of the task, whatever the candidate."""
-
-
 class TaskFiles:
     """Prepared once by the supervisor, for every judge."""
 
-    def __init__(self, folder: Path, judges_folder: Path) -> None:
+    def __init__(self, folder: Path, judges_folder: Path, seed: dict[str, Any]) -> None:
+        self.seed = seed
         self.paths = {path.name: str(path) for path in folder.iterdir()}
         self._name = str(judges_folder / EVALUATOR)
         self.code: CodeType | None = None
@@ -45,15 +43,6 @@ class TaskFiles:
         return compile(
             Path(self.paths[EVALUATOR]).read_bytes(), self._name, "exec", dont_inherit=True
         )
-
-
-class JudgeWire(Wire):
-    leads = True
-
-    def share(self, value: Any) -> tuple[Any, ...]:
-        if not callable(value):
-            raise TypeError(f"a {type(value).__name__} cannot be passed: only data and functions")
-        return super().share(value)
 
 
 class TracedWire(JudgeWire):
@@ -87,16 +76,23 @@ class ProbedWire(JudgeWire):
         return super()._decode(data)
 
 
-def main(job: dict[str, Any], task: TaskFiles, incoming: int, outgoing: int, verdicts: int) -> None:
+def main(
+    job: dict[str, Any],
+    task: TaskFiles,
+    incoming: int,
+    outgoing: int,
+    verdicts: int,
+    desk: int | None = None,
+) -> None:
     wire = (TracedWire if job["trace"] else JudgeWire)(incoming, outgoing)
-    if job["probe"]:
+    if job["probe"] and "measure" not in job["fixtures"]:  # equal answers say nothing of speed
         wire = ProbedWire(incoming, outgoing, Behaviour(*job["probe"]))
     try:
-        verdict = _read_scores(_evaluate(job, task, wire))
+        verdict = _read_scores(_evaluate(job, task, fixtures_for(job, task.seed, wire, desk)))
     except BrokenEvaluator as error:
         verdict = {"status": "broken", "feedback": str(error)}
-    except (WireClosed, Familiar):
-        verdict = {}
+    except (WireClosed, Familiar):  # the candidate's are told apart below
+        verdict = {"status": "crashed", "feedback": "the original program ended before it answered"}
     except (Exception, SystemExit) as error:  # noqa: BLE001 (any failure rejects the candidate)
         is_own = not is_remote(error) and not isinstance(
             error, BrokenPipeError
@@ -115,15 +111,9 @@ def main(job: dict[str, Any], task: TaskFiles, incoming: int, outgoing: int, ver
     os.write(verdicts, json.dumps(verdict).encode() + b"\n")
 
 
-def _evaluate(job: dict[str, Any], task: TaskFiles, wire: Wire) -> Any:
+def _evaluate(job: dict[str, Any], task: TaskFiles, fixtures: dict[str, Callable[[], Any]]) -> Any:
     seed_libraries(job["seed"])
     evaluator = _import_evaluator(task)
-    fixtures: dict[str, Callable[[], Any]] = {
-        "program": lambda: _import_candidate(job, wire),
-        "seed": lambda: job["seed"],
-        "source": lambda: job["files"],
-        **{name: partial(job["given"].get, name) for name in job["given"]},
-    }
     if job["function"] is None:
         functions = ["evaluate", *["held_out"] * hasattr(evaluator, "held_out")]
         return _Fixtures(
@@ -164,14 +154,6 @@ def _fixture_names(name: str, function: Any, known: list[str]) -> list[str]:
                 f"Use any of: {', '.join(known)}"
             )
     return [each.name for each in parameters if each.name in known]
-
-
-def _import_candidate(job: dict[str, Any], wire: Wire) -> Any:
-    if not job["entry"].endswith(".py"):
-        raise BrokenEvaluator(
-            f"the fixture `program` needs Python; for {job['entry']} use `source`"
-        )
-    return wire.ask(CALL, 0, (job["files"], job["entry"], job["candidate_seed"]), None)
 
 
 def _read_scores(returned: Any) -> Verdict:

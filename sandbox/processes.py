@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import gc
 import os
 import resource
@@ -14,13 +15,14 @@ from contextlib import suppress
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from . import linux
+from . import linux, seccomp
 from .folders import wipe
 from .isolation import Isolation
 
 IS_LINUX = sys.platform == "linux"
+MAIN, COMMAND = "main", "command"
 _ALL_CHILDREN = 0x40000000 if IS_LINUX else 0  # __WALL: also those cloned with no exit signal
 
 
@@ -30,14 +32,25 @@ class Ending(NamedTuple):
 
 
 class Nursery:
-    """Forks one confined child at a time, and clears up after it."""
+    """Forks confined children, one for each role at a time, and clears up after them."""
 
     def __init__(self, isolation: Isolation, home: Path, file_bytes: int) -> None:
         self._isolation, self._home, self._file_bytes = isolation, home, file_bytes
-        self._child = 0
+        self._children: dict[str, int] = {}
+        self._peak_bytes = 0
+        self._is_timed = False
         if IS_LINUX:
             linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
             linux.prctl(linux.PR_SET_DUMPABLE, 0)
+
+    def assign(self, devices: dict[str, Any]) -> None:
+        """Give the next children their cores and their GPU."""
+        if "gpu" in devices:
+            os.environ["CUDA_VISIBLE_DEVICES"] = str(devices["gpu"])
+        self._is_timed = "cores" in devices and IS_LINUX
+        if self._is_timed:
+            with suppress(OSError):  # a Docker engine in a virtual machine may have fewer
+                os.sched_setaffinity(0, devices["cores"])
 
     def preload(self, modules: Iterable[str]) -> None:
         """Import libraries here once, so that no child has to."""
@@ -47,34 +60,56 @@ class Nursery:
                     import_module(name)
                     gc.freeze()  # a child's collector would otherwise copy every page
 
-    def start(self, work: Callable[[], None], output: int, keep: list[int]) -> None:
-        self._child = linux.bare_fork()
-        if not self._child:
-            self._run_child(work, output, keep)
+    def start(
+        self, work: Callable[[], None], output: int, keep: list[int], role: str = MAIN
+    ) -> None:
+        self.reap(role)
+        child = self._children[role] = linux.bare_fork()
+        if not child:
+            self._run_child(work, output, keep, role)
         with suppress(OSError):  # the child does the same; whichever is first closes the race
-            os.setpgid(self._child, self._child)
+            os.setpgid(child, child)
 
-    def kill(self) -> None:
-        if self._child:
+    def signal(self, number: int, role: str = MAIN) -> None:
+        """Signal a child's whole tree."""
+        if child := self._children.get(role):
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child, signal.SIGKILL)
+                os.killpg(child, number)
+
+    def reap(self, role: str) -> int:
+        """End a child's whole tree. Returns the child's exit code."""
+        self.signal(signal.SIGKILL, role)
+        child, exit_code = self._children.pop(role, 0), 0
+        with suppress(ChildProcessError):
+            while child:
+                process, status, usage = os.wait4(-child, _ALL_CHILDREN)
+                peak = usage.ru_maxrss * (1024 if IS_LINUX else 1)
+                self._peak_bytes = max(self._peak_bytes, peak)
+                if process == child:
+                    exit_code = os.waitstatus_to_exitcode(status)
+        return exit_code
 
     def end(self) -> Ending:
-        """End the child's whole tree, and remove its files."""
-        self.kill()
-        exit_code = peak = 0
-        with suppress(ChildProcessError):
-            while self._child:
-                process, status, usage = os.wait4(-self._child, _ALL_CHILDREN)
-                peak = max(peak, usage.ru_maxrss * (1024 if IS_LINUX else 1))
-                if process == self._child:
-                    exit_code = os.waitstatus_to_exitcode(status)
-        self._child = 0
+        """End every child, and remove their files."""
+        exit_codes = {role: self.reap(role) for role in list(self._children)}
         os.chmod(self._home, 0o700)
         wipe(self._home)
-        return Ending(exit_code, peak)
+        peak, self._peak_bytes = self._peak_bytes, 0
+        return Ending(exit_codes.get(MAIN, 0), peak)
 
-    def _run_child(self, work: Callable[[], None], output: int, keep: list[int]) -> NoReturn:
+    def _confine(self, role: str) -> None:
+        if role == COMMAND:
+            self._isolation.confine_runner(self._home)
+        else:
+            if IS_LINUX:
+                linux.prctl(linux.PR_SET_DUMPABLE, 1)  # so that the supervisor can measure it
+            self._isolation.confine(self._home)
+        if self._is_timed and self._isolation.filters_calls:
+            seccomp.Filter(seccomp.TIMED).install()
+
+    def _run_child(
+        self, work: Callable[[], None], output: int, keep: list[int], role: str
+    ) -> NoReturn:
         exit_code = 1
         try:
             os.setpgid(0, 0)
@@ -83,10 +118,10 @@ class Nursery:
             os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(self._home)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_FSIZE, (self._file_bytes, self._file_bytes))
-            if IS_LINUX:
-                linux.prctl(linux.PR_SET_DUMPABLE, 1)  # so that the supervisor can measure it
-            self._isolation.confine(self._home)
+            self._confine(role)
             _close_files_but(keep)
+            if role == COMMAND:
+                self._isolation.equip_runner(self._home)
             work()
             exit_code = 0
         except SystemExit as request:
@@ -95,6 +130,15 @@ class Nursery:
             traceback.print_exc()
         finally:
             os._exit(exit_code & 0xFF)
+
+
+def wide_pipe() -> tuple[int, int]:
+    """A pipe through which large values take fewer turns."""
+    pipe = os.pipe()
+    if IS_LINUX:
+        with suppress(PermissionError):
+            fcntl.fcntl(pipe[0], fcntl.F_SETPIPE_SZ, 2**18)
+    return pipe
 
 
 def _redirect_streams(output: int) -> None:

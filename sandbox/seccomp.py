@@ -38,7 +38,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "sched_setattr": (314, 274), "memfd_create": (319, 279), "bpf": (321, 280),
     "userfaultfd": (323, 282), "pidfd_send_signal": (424, 424), "io_uring_setup": (425, 425),
     "clone3": (435, 435), "pidfd_getfd": (438, 438), "memfd_secret": (447, 447),
-    "fchmodat2": (452, 452),
+    "fchmodat2": (452, 452), "timer_create": (222, 107), "seccomp": (317, 277),
 }
 # fmt: on
 
@@ -47,11 +47,12 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
 class Rule:
     """Calls that fail with `error`; 0 makes them do nothing and report success.
 
+    With None, they wait for an answer from whoever listens to the filter.
     With `unless` or `when`, that depends on whether the masked argument has one of those values.
     """
 
     calls: str
-    error: int = errno.EPERM
+    error: int | None = errno.EPERM
     argument: int = 0
     mask: int = 0xFFFFFFFF
     unless: tuple[int, ...] = ()
@@ -82,11 +83,19 @@ ALWAYS = [
 # What Landlock leaves open where the host's files and sockets are in reach.
 SHARED_HOST = [
     Rule("socket inotify_add_watch fanotify_init"),
-    Rule("socketpair", argument=1, mask=0xF, unless=(socket.SOCK_STREAM,)),
-    Rule("chmod fchmod fchmodat fchmodat2 utime utimes futimesat utimensat", error=0),
+    Rule("socketpair", argument=1, mask=0xF, unless=(socket.SOCK_STREAM, socket.SOCK_SEQPACKET)),
+    Rule("utime utimes futimesat utimensat", error=0),
     Rule("chown fchown lchown fchownat"),
     Rule("ioctl", argument=1, when=(0x40086602, 0x401C5820)),  # set a file's flags
 ]
+
+_CHMOD = "chmod fchmod fchmodat fchmodat2"
+IGNORED_CHMOD = [Rule(_CHMOD, error=0)]
+# A listener of the command's own could let the call through.
+REPORTED_CHMOD = [Rule(_CHMOD, error=None), Rule("seccomp")]
+
+# A timed program stays on its cores, and sets no timer that wakes it from a pause.
+TIMED = [Rule("sched_setaffinity", error=0), Rule("timer_create", errno.ENOSYS)]
 
 # For kernels whose Landlock cannot keep signals inside the tree.
 NO_SIGNALS = [
@@ -97,7 +106,7 @@ NO_SIGNALS = [
 ]
 
 _LOAD, _AND, _IF_EQUAL, _IF_GREATER, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
-_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
+_ALLOW, _FAIL, _REPORT = 0x7FFF0000, 0x00050000, 0x7FC00000
 Instruction = tuple[int, int, int, int]  # operation, lines to skip if true, if false, operand
 
 
@@ -126,10 +135,16 @@ class Filter:
         filter_mode = 2
         linux.prctl(linux.PR_SET_SECCOMP, filter_mode, self._header)
 
+    def listen(self) -> int:
+        """Install it. Returns the file through which its reports arrive."""
+        number = _NUMBERS["seccomp"][platform.machine() == "aarch64"]
+        set_filter, new_listener = 1, 8
+        return linux.call("syscall", number, set_filter, new_listener, self._header)
+
 
 def _compile(rule: Rule, numbers: list[int]) -> list[Instruction]:
     """Instructions that expect the call's number to be loaded, and leave it so."""
-    body = [(_RETURN, 0, 0, _FAIL | rule.error)]
+    body = [(_RETURN, 0, 0, _REPORT if rule.error is None else _FAIL | rule.error)]
     if values := rule.unless or rule.when:
         body = [
             (_LOAD, 0, 0, 16 + 8 * rule.argument),

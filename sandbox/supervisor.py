@@ -1,29 +1,30 @@
 """The worker's first process. It takes jobs from the engine and holds each to its limits.
 
 The engine writes lines of JSON: the setup, then the task's files, then jobs. Each gets one line
-in answer. An empty line cancels the job in hand, and the end of the stream ends the worker.
+in answer. A job's may be a question for the model, whose answer then gets the next line.
+An empty line cancels the job in hand, and the end of the stream ends the worker.
 """
 
 from __future__ import annotations
 
 import base64
-import fcntl
 import json
 import os
 import select
 import signal
 import sys
 import time
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from . import judge
+from .desk import Desk
+from .fixtures import NEED_A_DESK
 from .folders import holds_more_than
 from .fork_server import ForkServer
 from .isolation import ISOLATIONS, Isolation
 from .judge import Verdict
-from .processes import IS_LINUX, Ending, Nursery, descendants, uses_more_than
+from .processes import Ending, Nursery, descendants, uses_more_than, wide_pipe
 
 _CHECK_EVERY_SECONDS = 0.02
 _OUTPUT_KEPT = 2000
@@ -48,7 +49,7 @@ class Stream:
             self.fill()
         line = self.unread[:end]
         del self.unread[: end + 1]
-        return json.loads(line) if line else self.receive()  # a cancellation that came too late
+        return json.loads(line) if line else None
 
     def send(self, message: Any) -> None:
         with open(1, "w", closefd=False) as output:
@@ -62,6 +63,7 @@ class Supervisor:
         self._judges.preload(["numpy.random"])
         self._candidates = ForkServer(isolation, setup["folder_bytes"])
         self._idle_processes, self._idle_threads = descendants(most=1000)
+        self._desk: Desk | None = None
 
     def serve(self) -> None:
         self._stream.send("ready")
@@ -70,11 +72,13 @@ class Supervisor:
             path = self._isolation.task / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(base64.b64decode(content))
-        self._task = judge.TaskFiles(self._isolation.task, self._isolation.judge)
+        self._task = judge.TaskFiles(self._isolation.task, self._isolation.judge, task["seed"])
         self._judges.preload(task["preload"])
         self._stream.send("ready")
         while True:
-            self._stream.send(self._evaluate(self._stream.receive()))
+            # Anything else is a cancellation or an answer that came too late.
+            if "function" in (message := self._stream.receive() or {}):
+                self._stream.send(self._evaluate(message))
 
     def close(self) -> None:
         self._judges.end()
@@ -85,9 +89,11 @@ class Supervisor:
         started = time.monotonic()
         received = {pipe: bytearray() for pipe in (verdicts, *outputs)}
         verdict = self._watch(verdicts, received, started + self._limits["seconds"])
-        verdict["seconds"] = time.monotonic() - started
+        verdict["seconds"] = time.monotonic() - started - self._seconds_waited()
+        if self._desk:
+            self._desk.close()
 
-        self._judges.kill()  # so that both trees end side by side
+        self._judges.signal(signal.SIGKILL)  # so that both trees end side by side
         ending = self._candidates.end()
         peak = max(ending.peak_bytes, self._judges.end().peak_bytes)
         for pipe in received:
@@ -102,14 +108,16 @@ class Supervisor:
 
     def _start(self, job: dict[str, Any]) -> tuple[int, list[int]]:
         """Start both parties. Returns the pipes that carry the verdict and what they print."""
-        calls, answers, verdicts, judge_output, candidate_output = (os.pipe() for _ in range(5))
-        if IS_LINUX:
-            with suppress(PermissionError):  # large arguments then take fewer turns
-                for pipe in (calls, answers):
-                    fcntl.fcntl(pipe[0], fcntl.F_SETPIPE_SZ, 2**18)
+        calls, answers = wide_pipe(), wide_pipe()
+        verdicts, judge_output, candidate_output = (os.pipe() for _ in range(3))
         candidate_ends = [calls[0], answers[1], candidate_output[1]]
         judge_ends = [answers[0], calls[1], verdicts[1]]
-        self._candidates.start(candidate_ends, job["preload"])
+        self._desk = None
+        if not NEED_A_DESK.isdisjoint(job["fixtures"] or ()):
+            self._desk = Desk(self._candidates, self._judges, self._stream.send)
+            judge_ends.append(self._desk.judges_end)
+        self._candidates.start(candidate_ends, job["preload"], job["devices"])
+        self._judges.assign(job["devices"])
         work = partial(judge.main, job, self._task, *judge_ends)
         self._judges.start(work, judge_output[1], judge_ends)
         for end in (*candidate_ends, *judge_ends, judge_output[1]):
@@ -118,9 +126,9 @@ class Supervisor:
 
     def _watch(self, verdicts: int, received: dict[int, bytearray], deadline: float) -> Verdict:
         """Wait for the verdict, a limit or a cancellation."""
-        pipes = [0, *received]
+        pipes = [0, *received, *([self._desk.socket.fileno()] if self._desk else [])]
         next_check = time.monotonic() + _CHECK_EVERY_SECONDS
-        while not self._stream.unread:
+        while not self._is_cancelled():
             self._read_some(pipes, received, max(0, next_check - time.monotonic()))
             if sum(map(len, received.values())) > self._limits["output_mb"] * _MB:
                 return self._past("output_mb")
@@ -128,7 +136,7 @@ class Supervisor:
                 return self._check_limits() or json.loads(received[verdicts])
             if verdicts not in pipes:
                 return {"status": "crashed", "feedback": "the evaluator's process ended early"}
-            if (now := time.monotonic()) > deadline:
+            if (now := time.monotonic()) > deadline + self._seconds_waited():
                 return self._past("seconds")
             if now >= next_check:
                 if verdict := self._check_limits():
@@ -136,10 +144,26 @@ class Supervisor:
                 next_check = time.monotonic() + _CHECK_EVERY_SECONDS
         return {"status": "cancelled", "feedback": ""}
 
+    def _is_cancelled(self) -> bool:
+        """The only other line that can arrive is an answer, which goes to the judge."""
+        if not self._stream.unread:
+            return False
+        message = self._stream.receive()
+        if message is None or self._desk is None or message["answer"] is None:
+            return True
+        self._desk.reply(message["answer"])
+        return self._is_cancelled()
+
+    def _seconds_waited(self) -> float:
+        return self._desk.seconds_waited() if self._desk else 0.0
+
     def _read_some(self, pipes: list[int], received: dict[int, bytearray], seconds: float) -> None:
         for pipe in select.select(pipes, [], [], seconds)[0]:
             if pipe == 0:
                 self._stream.fill()
+            elif pipe not in received:
+                if not (self._desk and self._desk.serve()):
+                    pipes.remove(pipe)
             elif data := os.read(pipe, 2**16):
                 received[pipe] += data
             else:

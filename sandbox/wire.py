@@ -6,7 +6,7 @@ import builtins
 import os
 import struct
 import threading
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from .affinity import ANY_CORE, Affinity
 from .codec import Decoder, Encoder
@@ -18,6 +18,16 @@ HEADER = struct.Struct("<QBh")  # the size of what follows, one of the kinds abo
 
 class WireClosed(BaseException):
     """The other side is gone or sent nonsense. It is no `Exception`, so that it is not handled."""
+
+
+class Watcher(Protocol):
+    def sending(self) -> None:
+        """A request is encoded, and about to leave."""
+
+    def received(self) -> None:
+        """A message has arrived, and is about to be decoded."""
+
+    def answered(self, request: tuple[Any, ...], answer: Any) -> None: ...
 
 
 class Wire:
@@ -33,6 +43,7 @@ class Wire:
         self._shared: list[Any] = []
         self._affinity = Affinity()
         self.closed = False
+        self.watcher: Watcher | None = None
 
     def share(self, value: Any) -> tuple[Any, ...]:
         """Let the other end use an object. Returns the data that stands for it."""
@@ -49,8 +60,13 @@ class Wire:
 
     def ask(self, kind: int, *request: Any) -> Any:
         with self._turn:
-            self._send(self._encode(kind, request))
+            data = self._encode(kind, request)
+            if self.watcher:
+                self.watcher.sending()
+            self._send(data)
             kind, answer = self.serve()
+            if self.watcher:
+                self.watcher.answered(request, answer)
         if kind == RAISE:
             raise _rebuild(*map(str, answer))
         return answer
@@ -105,6 +121,8 @@ class Wire:
                 self._buffer[:filled] = start
             if self._fill(filled, end) > end:
                 self._close()  # the ends take turns, so nothing may follow a message
+            if self.watcher:
+                self.watcher.received()
             return kind, self._decode(self._buffer[HEADER.size : end])
         except Exception:  # noqa: BLE001 (untrusted bytes can fail in any way)
             self._close()
@@ -129,6 +147,15 @@ class Wire:
             return self._shared[reference]
         handle, type_name, is_callable = reference
         return (RemoteFunction if is_callable else Remote)(self, int(handle), str(type_name))
+
+
+class JudgeWire(Wire):
+    leads = True
+
+    def share(self, value: Any) -> tuple[Any, ...]:
+        if not callable(value):
+            raise TypeError(f"a {type(value).__name__} cannot be passed: only data and functions")
+        return super().share(value)
 
 
 class Remote:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from evolve.evaluation.pool import usable_cores
+from evolve.evaluation.devices import usable_cores
 
 _LONG_ENOUGH_SECONDS = 1.0
 _MEMORY_SECONDS = 30.0

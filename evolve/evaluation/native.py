@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 
 from evolve.errors import UsageError
 from evolve.evaluation.worker import Launch
+from evolve.resources import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def _is_installed(line: str) -> bool:
 
 def _install(requirements: Sequence[str]) -> Path:
     """A cached folder with these packages. The user's own environment is left alone."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "evolve")
+    cache = cache_folder()
     key = repr((sys.implementation.cache_tag, sorted(requirements)))
     folder = cache / hashlib.sha256(key.encode()).hexdigest()[:16]
     if not folder.exists():

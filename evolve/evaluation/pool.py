@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import os
 from collections import deque
 from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 from evolve.errors import EvolveError, UsageError
+from evolve.evaluation.devices import MOST_DEFAULT_WORKERS, is_timed, usable_cores
 from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.worker import Worker, WorkerLost
@@ -63,10 +63,10 @@ class LocalPool:
     """The evaluator's functions, and the fixtures that each names."""
 
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
-        self.size = size or task.config.workers or min(8, usable_cores())
+        self.size = size or task.config.workers or min(MOST_DEFAULT_WORKERS, usable_cores())
         self.fixtures = {}
         self._task = task
-        self._sandbox = Sandbox(task, hidden)
+        self._sandbox = Sandbox(task, hidden, self.size)
         self._workers: set[Worker] = set()
         self._idle: list[Worker | None] = []  # None stands for a worker that is yet to start
         self._waiting: tuple[deque[asyncio.Future[Worker | None]], ...] = (deque(), deque())
@@ -84,6 +84,9 @@ class LocalPool:
         except BaseException:
             await self.__aexit__()
             raise
+        timed = any(map(is_timed, self.fixtures.values()))
+        self.size = min(self.size, self._sandbox.devices.capacity(timed=timed) or self.size)
+        del self._idle[: -self.size]
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -204,10 +207,6 @@ class LocalPool:
                     turn.set_result(worker)
                     return
         self._idle.insert(len(self._idle) if worker else 0, worker)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def with_import_advice(feedback: str) -> str:

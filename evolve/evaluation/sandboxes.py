@@ -12,6 +12,7 @@ from typing import Any
 
 from evolve.errors import UsageError
 from evolve.evaluation import native
+from evolve.evaluation.devices import Devices
 from evolve.evaluation.worker import Launch, Worker, WorkerLost
 from evolve.resources import bundled
 from evolve.task import EVALUATOR, Task
@@ -47,7 +48,8 @@ def libraries_imported_by(texts: Iterable[str]) -> list[str]:
 class Sandbox:
     """The first sandbox that works here, of those that the task allows."""
 
-    def __init__(self, task: Task, hidden: Sequence[Path]) -> None:
+    def __init__(self, task: Task, hidden: Sequence[Path], workers: int | None = None) -> None:
+        self.devices = Devices(workers or task.config.workers, [])
         self._task = task
         self._launch: Launch | None = None
         limits = task.config.limits
@@ -60,6 +62,7 @@ class Sandbox:
         }
         self._files = {
             "files": {name: base64.b64encode(data).decode() for name, data in task.files.items()},
+            "seed": {"files": task.seed.files, "entry": task.seed.entry},
             "preload": libraries_imported_by([task.files[EVALUATOR].decode(errors="replace")]),
         }
 
@@ -70,12 +73,12 @@ class Sandbox:
 
     async def start_worker(self) -> Worker:
         if self._launch:
-            return await Worker.start(self._launch, self._greetings(self._launch))
+            return await Worker.start(self._launch, self._greetings(self._launch), self.devices)
         refusals: list[str] = []
         for isolation in _ISOLATIONS[self._task.config.sandbox.kind]:
             try:
                 launch = await self._prepare(isolation)
-                worker = await Worker.start(launch, self._greetings(launch))
+                worker = await Worker.start(launch, self._greetings(launch), self.devices)
             except WorkerLost as cause:
                 refusals.append(f"{'docker' if isolation == 'container' else isolation}: {cause}")
                 continue

@@ -12,10 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
+from evolve.evaluation.devices import Devices, Lease, is_timed
 from evolve.resources import bundled
 
 _MAX_LINE_BYTES = 2**25
 _STOP_SECONDS = 20
+_LEASE_POLL_SECONDS = 0.01
 
 
 class WorkerLost(Exception):
@@ -34,13 +36,18 @@ class Launch:
 
 
 class Worker:
-    def __init__(self, process: Process, log: IO[bytes]) -> None:
+    def __init__(self, process: Process, log: IO[bytes], devices: Devices) -> None:
         assert process.stdin and process.stdout
         self._process, self._log = process, log
         self._input, self._output = process.stdin, process.stdout
+        self._devices = devices
+        self._lease: Lease | None = None
+        self._is_cancelled = False
 
     @classmethod
-    async def start(cls, launch: Launch, greetings: Sequence[Mapping[str, Any]]) -> Worker:
+    async def start(
+        cls, launch: Launch, greetings: Sequence[Mapping[str, Any]], devices: Devices
+    ) -> Worker:
         log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
         process = await asyncio.create_subprocess_exec(
             *launch.command,
@@ -52,16 +59,38 @@ class Worker:
             limit=_MAX_LINE_BYTES,
             start_new_session=True,  # Ctrl-C is for the engine; a worker ends when its input does
         )
-        worker = cls(process, log)
+        worker = cls(process, log, devices)
         try:
             for greeting in greetings:
-                await worker.ask(greeting)
+                await worker._exchange(greeting)
         except BaseException:
             await worker.stop()
             raise
         return worker
 
     async def ask(self, message: Mapping[str, Any]) -> Any:
+        """Send a job, or the answer to its question. Returns its verdict, or its next question."""
+        if "function" in message:
+            self._lease = await self._wait_for_devices(timed=is_timed(message["fixtures"]))
+            if not self._lease:
+                return {"status": "cancelled"}
+            message = {**message, "devices": self._lease.devices}
+        reply = await self._exchange(message)
+        if "question" not in reply:
+            self._give_back_devices()
+        return reply
+
+    async def _wait_for_devices(self, *, timed: bool) -> Lease | None:
+        self._is_cancelled = False
+        while not (lease := self._devices.try_lease(timed=timed)) and not self._is_cancelled:
+            await asyncio.sleep(_LEASE_POLL_SECONDS)
+        return lease
+
+    def _give_back_devices(self) -> None:
+        if self._lease:
+            self._lease.locks.close()
+
+    async def _exchange(self, message: Mapping[str, Any]) -> Any:
         self._input.write(json.dumps(message).encode() + b"\n")
         line = await self._output.readline()
         if line.endswith(b"\n"):
@@ -73,6 +102,7 @@ class Worker:
 
     def cancel(self) -> None:
         """Make the job in hand answer at once."""
+        self._is_cancelled = True
         self._input.write(b"\n")
 
     async def stop(self) -> None:
@@ -83,3 +113,4 @@ class Worker:
             with suppress(ProcessLookupError):
                 self._process.kill()
         self._log.close()
+        self._give_back_devices()

@@ -1,0 +1,5 @@
+"""A fault that is not the candidate's."""
+
+
+class BrokenEvaluator(Exception):
+    """A fault of the task, whatever the candidate."""
