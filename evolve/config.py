@@ -103,13 +103,33 @@ class Model(Section):
 
 class Population(Section):
     selector: str = Field(
-        default="top_k", description="What each island keeps, and picks parents from."
+        default="top_k",
+        description="`top_k`, `map_elites`, `cvt`, `funsearch`, `pareto`, `resample` or a plug-in.",
     )
     islands: Annotated[int, Field(ge=1, le=1000)] = Field(
         default=3, description="Separate populations."
     )
-    size: Count = Field(default=5, description="Elites on each island.")
-    migrate_every: Count = Field(default=20, description="Valid programs between two migrations.")
+    size: Count = Field(
+        default=5,
+        description="Elites on each island; `funsearch` keeps 4 times and `pareto` 6 times that.",
+    )
+    migrate_every: Count = Field(
+        default=20, description="Valid programs between two migrations, or two resets."
+    )
+    descriptors: list[str] = Field(
+        default=["length", "branches"],
+        min_length=1,
+        max_length=20,
+        description="The axes of `map_elites` and `cvt`: metrics, or measures of structure.",
+    )
+    bins: Count = Field(default=4, description="Cells along each axis of `map_elites`.")
+    cells: Annotated[int, Field(ge=1, le=1000)] = Field(default=16, description="Cells of `cvt`.")
+    seeds: list[str] = Field(
+        default=[], description="The task's files that hold further programs to start from."
+    )
+
+
+Wordings = Annotated[list[str] | dict[str, Amount], Field(min_length=1)]
 
 
 class Prompt(Section):
@@ -126,8 +146,22 @@ class Prompt(Section):
         min_length=1,
         description="What it may say before its code.",
     )
+    context: list[str] = Field(default=[], description="The task's files that each prompt shows.")
+    wordings: dict[str, Wordings] = Field(
+        default={}, description="For a template's slot: alternatives, as a list or with weights."
+    )
     guidance: list[str] = Field(
-        default=["recurring_errors"], description="Learned text in the prompt."
+        default=["recurring_errors"],
+        description="Any of `recurring_errors`, `new_approaches`, `meta_prompts` and plug-ins.",
+    )
+    first_round: Annotated[int, Field(ge=0)] = Field(
+        default=6, description="First prompts in which `new_approaches` asks for one."
+    )
+    patience: Annotated[int, Field(ge=0)] = Field(
+        default=6, description="An island's children with no gain until it asks again; 0 is never."
+    )
+    reflection: Annotated[float, Field(gt=0, lt=1)] = Field(
+        default=0.3, description="The most of the samples for lessons, meta-prompts and grades."
     )
 
 
@@ -140,10 +174,14 @@ class LocalSearch(Section):
 
 
 class Experience(Section):
-    enabled: bool = Field(default=True, description="Put lessons from the run into the prompts.")
-    pools: list[str] = Field(
-        default=[], description="The guidance plug-ins that draw those lessons."
+    enabled: bool = Field(default=False, description="Draw lessons, and put them in the prompts.")
+    group_size: Annotated[int, Field(ge=2, le=64)] = Field(
+        default=4, description="Children from one prompt."
     )
+    batch: Count = Field(default=2, description="Groups that are consolidated at once.")
+    most_lessons: Count = Field(default=8, description="The pool's size.")
+    most_words: Annotated[int, Field(ge=8)] = Field(default=32, description="A lesson's length.")
+    lessons: list[str] = Field(default=[], description="To start from; `--lessons` reads a file.")
 
 
 class Record(Section):
@@ -181,6 +219,10 @@ class Config(Section):
     record: list[Record] = Field(
         default=[], description="What is known of the problem. The first that fits counts."
     )
+    grades: dict[str, str] = Field(
+        default={}, description="Qualities for a model to grade, and what each one means."
+    )
+    label: str = Field(default="", description="A name for the run, which `evolve runs` shows.")
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     budget: Budget = Budget()

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from evolve.guidance.recurring_errors import kind_of
 from evolve.program import Program
+from evolve.sample import kind_of
 
 if TYPE_CHECKING:
     from evolve.store import Run, Store
@@ -40,6 +40,7 @@ def summary(run: Run, store: Store) -> Data:
     return {
         "id": run.id,
         "task": run.task,
+        "label": run.config.label,
         "state": state(run, store),
         "started": run.started.isoformat(timespec="seconds"),
         "objectives": run.config.objectives,
@@ -65,7 +66,35 @@ def status(run: Run, store: Store) -> Data:
 
 
 def elites(run: Run) -> list[Data]:
-    return [{**brief(program), "island": island} for island, program in run.elites()]
+    grades = _grades(run)
+    return [
+        {
+            **brief(program),
+            "island": island,
+            "cell": cell and {"place": cell[0], "descriptors": cell[1]},
+            "model_grades": grades.get(program.id, {}),
+        }
+        for island, program, cell in run.elites()
+    ]
+
+
+def front(run: Run) -> list[Data]:
+    return [brief(program) for program in run.front()]
+
+
+def lessons(run: Run) -> Data:
+    """The experience pool with its history and the groups behind that, and the meta-prompts."""
+    experience, meta_prompts = run.state("experience"), run.state("meta_prompts")
+    return {
+        "lessons": experience["lessons"][0] if experience else [],
+        "history": [
+            {"sample": answer.number, **change}
+            for answer in run.answers("consolidate")
+            for change in answer.notes["changes"]
+        ],
+        "groups": [{**each.notes, "programs": each.parents} for each in run.answers("compare")],
+        "meta_prompts": meta_prompts["pool"] if meta_prompts else [],
+    }
 
 
 def brief(program: Program) -> Data:
@@ -84,10 +113,16 @@ def program_in_full(run: Run, program: Program) -> Data:
         **brief(program),
         **(program.result.data() if program.results else {"status": "pending", "feedback": ""}),
         "repeats": len(program.results),
+        "model_grades": _grades(run).get(program.id, {}),
         "held_out": _standing(run, program)["held_out"],
         "files": program.source.files,
         **{key: sample and getattr(sample, key) for key in ("model", "prompt", "reply")},
     }
+
+
+def _grades(run: Run) -> dict[int, Data]:
+    answers = run.answers("grade") if run.config.grades else []
+    return {each.parents[0]: each.notes["grades"] for each in answers}
 
 
 def _standing(run: Run, program: Program) -> Data:

@@ -1,7 +1,9 @@
 """A sample: one reply of a model, and what became of it."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Outcome = Literal[
     "pending",  # its child is not evaluated yet
@@ -15,6 +17,8 @@ Outcome = Literal[
     "syntax_error",
     "cut_off",
     "prompt_cut",
+    "answered",  # these two are of questions, which ask for no child
+    "unusable",
 ]
 Style = Literal["code", "plan", "think"]
 
@@ -34,7 +38,15 @@ class Sample:
     dollars: float
     outcome: Outcome = "pending"
     error: str = ""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """What the guidance put into the prompt, or drew from the reply."""
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.reply_tokens
+
+
+def kind_of(error: str) -> str:
+    """An error without the line and the numbers that differ from one occurrence to the next."""
+    message = error.partition("\n")[0].partition(", at `")[0].partition(": `")[0]
+    return re.sub(r"\d+(\.\d+)?", "N", message)[:200]

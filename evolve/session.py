@@ -17,18 +17,21 @@ from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
-from evolve.evaluation import LocalPool, evaluation_seed
+from evolve.evaluation import Job, LocalPool, evaluation_seed
 from evolve.evaluation.scoring import held_out_job
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
 from evolve.models.model import EMBEDDED, LOOPBACK
 from evolve.operators.composer import Composer
-from evolve.operators.ensemble import Ensemble, total_slots
+from evolve.operators.ensemble import Ensemble, model_operator, total_slots
+from evolve.operators.given import further_seeds
 from evolve.operators.local import LocalOperator
+from evolve.operators.reflection import Reflection
 from evolve.operators.sampler import Sampler
 from evolve.population import Population
 from evolve.program import SEED_ID, Program
 from evolve.resources import plugin
+from evolve.source import Source
 from evolve.store import Journal, Run, Store
 from evolve.task import Task
 
@@ -51,6 +54,8 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         composer = _composer(task, seed.result.calls, pool, models, lambda _: seed)
         for model in models:
             composer.from_seed(model)
+        _population(task.config).found(seed)
+        others = await _further_seeds(task, pool)
 
         journal = stack.enter_context(closing(Journal(store, task)))
         ledger = Ledger(journal, population, task.objectives)
@@ -58,6 +63,8 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         for index, result in enumerate(seed.results):
             number = evaluation_seed(task.config.seed, "score", index)
             journal.add_evaluation(SEED_ID, "score", number, result)
+        for index, source in enumerate(others, start=1):
+            ledger.adopt(source, (SEED_ID,), "seed", index % task.config.population.islands)
         journal.save_states({"calls": seed.result.calls})
         journal.commit()
         await _search(task, pool, models, ledger, watch)
@@ -106,6 +113,15 @@ async def _equip(
     return task.updated(found), pool, models
 
 
+async def _further_seeds(task: Task, pool: LocalPool) -> list[Source]:
+    seeds = further_seeds(task)
+    for name, source in seeds.items():
+        result = await pool.evaluate(Job(source, evaluation_seed(task.config.seed, "score", 0)))
+        if not result.ok:
+            raise UsageError(f"The seed {name} fails ({result.status}): {result.feedback}")
+    return list(seeds.values())
+
+
 async def _search(
     task: Task, pool: LocalPool, models: Sequence[Model], ledger: Ledger, watch: Watcher
 ) -> None:
@@ -116,8 +132,11 @@ async def _search(
     local_search = LocalSearch(
         config, _local_operators(config), ledger, examiner, _share(pool, models)
     )
+    sampler = Sampler(composer, journal.totals.samples)
+    reflection = Reflection(composer, config.prompt.reflection)
     ledger.keep({"ensemble": composer.ensemble, "local_search": local_search, **composer.guidance})
-    engine = Engine(config, ledger, examiner, Sampler(composer), local_search, lockstep=lockstep)
+    ledger.keep({"population": ledger.population, "reflection": reflection})
+    engine = Engine(config, ledger, examiner, sampler, reflection, local_search, lockstep=lockstep)
 
     journal.start(task)
     journal.commit()
@@ -145,7 +164,7 @@ def _composer(
     lookup: Callable[[int], Program],
 ) -> Composer:
     config = task.config
-    operators = {name: plugin("model_operators", name)() for name in config.prompt.operators}
+    operators = {name: model_operator(name) for name in config.prompt.operators}
     timed = not _is_reproducible(pool, models)
     ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=task.seed.size)
     return Composer(task, calls, ensemble, _guidance(config), lookup)
@@ -166,7 +185,8 @@ def _share(pool: LocalPool, models: Sequence[Model]) -> Share:
 def _guidance(config: Config) -> dict[str, Guidance]:
     names = [
         *config.prompt.guidance,
-        *(config.experience.pools if config.experience.enabled else []),
+        *["experience"] * config.experience.enabled,
+        *["grades"] * bool(config.grades),
     ]
     return {name: plugin("guidance", name)(config) for name in names}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypedDict
 
 from evolve.config import Config, SandboxKind, Settings
@@ -24,6 +25,8 @@ class Flags(Budgets, total=False):
     seed: int | None
     workers: int | None
     slots: int | None
+    lessons: str | Path | None
+    """A file with a lesson on each line."""
     sandbox: SandboxKind | None
     settings: Settings | None
     """Any key of task.toml, as `--set` takes it."""
@@ -48,7 +51,17 @@ def settings_of(flags: Flags, config: Config) -> dict[str, Any]:
         values |= {"models": _members(urls, names, config), "local_search.alone": False}
     if flags.get("no_model"):
         values["local_search.alone"] = True
+    if lessons := flags.get("lessons"):
+        values = {"experience.enabled": True, "experience.lessons": _lines_of(lessons), **values}
     return values
+
+
+def _lines_of(file: str | Path) -> list[str]:
+    try:
+        text = Path(file).expanduser().read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{file} cannot be read as UTF-8 text: {error}.") from None
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _listed(value: str | Sequence[str] | None) -> Sequence[str]:

@@ -62,7 +62,7 @@ class Run:
 
     def elites(self) -> list[Program]:
         """The programs that any island keeps, best first."""
-        return list({program.id: program for _, program in self.stored.elites()}.values())
+        return list(dict.fromkeys(elite.program for elite in self.stored.elites()))
 
     def lineage(self, name: int | str = "best") -> list[Program]:
         """From the seed to a program, along first parents."""

@@ -34,7 +34,12 @@ def runs(database: Database = DEFAULT_DATABASE, as_json: Json = False) -> None:
         return say_json(summaries)
     rows = (
         [
-            *(each["id"], Path(each["task"]).name, each["started"], _state(each)),
+            *(
+                each["id"],
+                f"{Path(each['task']).name} {each['label']}",
+                each["started"],
+                _state(each),
+            ),
             *(each["samples"], metrics_text(each["best"]["metrics"])),
         ]
         for each in summaries
@@ -101,13 +106,14 @@ def say_standings(data: dict[str, Any]) -> None:
 
 def elites(
     number: options.RunArgument = None,
+    front: Annotated[bool, Option("--front", help="List the run's Pareto front.")] = False,
     run: RunOption = None,
     database: Database = DEFAULT_DATABASE,
     as_json: Json = False,
 ) -> None:
     """List every island's elites, best first."""
     with evolve.open_run(run if number is None else number, db=database) as opened:
-        _say_programs(report.elites(opened.stored), as_json)
+        _say_programs((report.front if front else report.elites)(opened.stored), as_json)
 
 
 def lineage(
@@ -142,6 +148,8 @@ def show(
         say(
             f"held out: {metrics_text(data['held_out']['metrics']) or data['held_out']['feedback']}"
         )
+    if data["model_grades"]:
+        say(f"graded by a model: {metrics_text(data['model_grades'])}")
     if data["feedback"]:
         say(data["feedback"])
     for path, text in data["files"].items():
@@ -225,10 +233,17 @@ def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> list[
 
 def _say_programs(programs: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
-        say_json(programs)
-    else:
-        rows = ([p["id"], p["island"], p["operator"], metrics_text(p["metrics"])] for p in programs)
-        say_table(["id", "island", "operator", "metrics"], rows)
+        return say_json(programs)
+    columns = {key: [each[key] for each in programs] for key in ("id", "island", "operator")}
+    columns["metrics"] = [metrics_text(each["metrics"]) for each in programs]
+    columns["cell"] = [_cell_text(each.get("cell")) for each in programs]
+    columns["graded by a model"] = [metrics_text(each.get("model_grades", {})) for each in programs]
+    shown = {name: cells for name, cells in columns.items() if any(c != "" for c in cells)}
+    return say_table(list(shown), zip(*shown.values(), strict=True))
+
+
+def _cell_text(cell: dict[str, Any] | None) -> str:
+    return f"{cell['place']} {metrics_text(cell['descriptors'])}" if cell else ""
 
 
 def _state(data: dict[str, Any], *, in_full: bool = False) -> str:

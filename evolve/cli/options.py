@@ -46,6 +46,9 @@ RUN_FLAGS = {
     "workers": Workers,
     "slots": Annotated[int | None, Option(help="Requests at once. Default: what the server has.")],
     "no_model": Annotated[bool | None, Option("--no-model", help="Run local search alone.")],
+    "lessons": Annotated[
+        str | None, Option(metavar="FILE", help="Start the experience pool from these lessons.")
+    ],
     "sandbox": Sandbox,
     "settings": Set,
 }

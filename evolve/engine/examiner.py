@@ -88,6 +88,4 @@ class Examiner:
             name: elite.metrics[name] + (value - so_far[name]) if name in elite.metrics else value
             for name, value in child.metrics.items()
         }
-        return population.islands[child.island].wants(
-            replace(child, results=(Result("ok", projected),))
-        )
+        return population.wants(replace(child, results=(Result("ok", projected),)))

@@ -107,7 +107,4 @@ class Ledger:
         for arrival in arrivals:
             self.journal.add_arrival(arrival.kind, arrival.program, arrival.island)
         self.journal.note_best(self.population.best)
-        islands = [[elite.id for elite in island.elites()] for island in self.population.islands]
-        self.journal.save_states(
-            {"standings": {"best": self.population.best.id, "islands": islands}}
-        )
+        self.journal.save_states({"standings": self.population.standings()})

@@ -134,8 +134,9 @@ class LocalSearch:
 
     def _choose(self, rng: Random) -> tuple[str, Program, int] | None:
         population = self._ledger.population
-        selection = population.select(rng.getrandbits(30), rng)
-        leaders = [population.best, population.islands[selection.island].elites()[0]]
+        island = population.island_of(rng.getrandbits(30))
+        selector = population.islands[island]
+        leaders = [population.best, selector.elites()[0]]
         untidy = [leader for leader in leaders if leader.id not in self._simplified]
         simplify = self._operators.get(_SIMPLIFY)
         if (
@@ -148,9 +149,7 @@ class LocalSearch:
                 return _SIMPLIFY, untidy[0], untidy[0].island
 
         # The better of two parents, since the ideas below already keep the search wide.
-        island = selection.island
-        rival = population.islands[island].select(rng).parent
-        parent = max(selection.parent, rival, key=self._objectives.rank)
+        parent = max((selector.select(rng, {}).parent for _ in range(2)), key=self._objectives.rank)
         if rng.random() < _IDEAS_SHARE:
             parent = self._ledger.lookup(self._ideas.take(rng))
             island = island if parent.id == SEED_ID else parent.island

@@ -16,10 +16,10 @@ from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import Finding, LocalSearch
 from evolve.engine.share import Load
 from evolve.errors import EvolveError
-from evolve.guidance.recurring_errors import kind_of
+from evolve.operators.reflection import Answer, Reflection
 from evolve.operators.sampler import Delivery, Sampler
 from evolve.program import SEED_ID, Objectives, Program
-from evolve.sample import Sample
+from evolve.sample import Sample, kind_of
 
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 3  # for the evaluations in hand, once the time is up
@@ -33,12 +33,13 @@ class Engine:
         ledger: Ledger,
         examiner: Examiner,
         sampler: Sampler,
+        reflection: Reflection,
         local_search: LocalSearch,
         *,
         lockstep: bool,
     ) -> None:
         self._config, self._ledger, self._examiner = config, ledger, examiner
-        self._sampler, self._local_search = sampler, local_search
+        self._sampler, self._reflection, self._local_search = sampler, reflection, local_search
         self._jobs = Jobs(lockstep=lockstep)
         self._backlog = 2 * max(examiner.workers, sampler.ensemble.slots)
         self._turn = ledger.journal.totals.samples
@@ -98,12 +99,20 @@ class Engine:
             if self.progress().spent(in_flight=self._jobs.count("sample")):
                 return
             rng = Random(f"{self._config.seed} {self._turn} {self._draws}")
-            order = self._sampler.order(self._ledger.population.select(self._turn, rng), rng)
-            if order is None:
+            if question := self._reflection.next(rng):
+                self._jobs.start("sample", question, then=self._reflect)
+            elif order := self._sampler.order(self._ledger.population, rng):
+                self._reflection.earn()
+                self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
+            else:
                 self._draws += 1
                 return
             self._turn, self._draws = self._turn + 1, 0
-            self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
+
+    def _reflect(self, answer: Answer) -> None:
+        if sample := self._reflection.finish(answer):
+            self._ledger.receive(sample, None)
+        self._ledger.commit()
 
     def _receive(self, delivery: Delivery) -> None:
         sample, child = self._ledger.receive(delivery.sample, delivery.child)

@@ -42,3 +42,14 @@ class Repair(Rewrite):
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         return failures[-1:]
+
+
+class Explore(Rewrite):
+    template = "explore.j2"
+
+
+class BestShot(Rewrite):
+    template = "best_shot.j2"
+
+    def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
+        return [selection.parent, *selection.elites[:1]]

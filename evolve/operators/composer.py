@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +10,15 @@ from random import Random
 from typing import Any
 
 from evolve.edits import Reader, interface
-from evolve.edits.reply import with_start
+from evolve.edits.reply import answer_in, with_start
 from evolve.errors import UsageError
-from evolve.guidance import Guidance
+from evolve.guidance import Guidance, Question
 from evolve.models import Model, Reply, Request
 from evolve.models.tokens import CHAT_OVERHEAD
 from evolve.operators.by_model import Rewrite
 from evolve.operators.ensemble import Arm, Ensemble
-from evolve.operators.prompts import Material, Prompts
+from evolve.operators.given import context_for
+from evolve.operators.prompts import Background, Material, Prompts
 from evolve.population import Selection
 from evolve.program import SEED_ID, Program
 from evolve.source import Source
@@ -49,7 +51,8 @@ class Composer:
     ) -> None:
         self.ensemble, self.guidance, self.lookup = ensemble, guidance, lookup
         self._seed = lookup(SEED_ID)
-        self._prompts = Prompts(task, calls)
+        self._prompts = Prompts(task, calls, [*guidance.values(), *ensemble.operators.values()])
+        self._context = {model: context_for(model, task) for model in ensemble.models}
         self._needed = interface(task.seed, task.files[EVALUATOR].decode(errors="replace"))
         self._rank = task.objectives.rank
         self._elites_shown = task.config.prompt.elites
@@ -58,15 +61,16 @@ class Composer:
         self, model: Model, selection: Selection, failures: Sequence[Program], rng: Random
     ) -> Order:
         """The most promising request that fits, with another parent if this one is too long."""
-        arms = [*self.ensemble.ranked(model, rng), Arm(model, "rewrite", Rewrite(), "code")]
-        advice = [(each.template, each.advise()) for each in self.guidance.values()]
+        arms = self.ensemble.ranked(model, rng, selection.operator)
+        arms.append(Arm(model, "rewrite", Rewrite(), "code"))
+        advice = [(g.template, g.advise(selection.parent, rng)) for g in self.guidance.values()]
         # What scores below the seed teaches too little to be worth its tokens.
         elites = [each for each in selection.elites if self._rank(each) >= self._rank(self._seed)]
         for parent in (selection.parent, *selection.elites, self._seed):
             others = [elite for elite in elites if elite is not parent]
             for arm in arms:
                 if parents := arm.operator.parents(Selection(parent, others), failures):
-                    material = replace(self._material(arm, parents, others, rng), advice=advice)
+                    material = self._material(arm, parents, others, rng).advised(advice)
                     island = selection.island if parents[0].result.ok else parents[0].island
                     if order := self._fit(arm, material, island):
                         return order
@@ -87,12 +91,27 @@ class Composer:
         return replace(
             request,
             system=self._prompts.system(
-                order.material, no_think=order.arm.model.switched_by_prompt
+                order.material.background, no_think=order.arm.model.switched_by_prompt
             ),
             user=self._prompts.render("conclude.j2", request=request.user, notes=notes),
             max_tokens=max(_SMALLEST_EDIT, request.max_tokens - thoughts.reply_tokens - 32),
             thinking_tokens=0,
         )
+
+    def inquiry(self, model: Model, question: Question, rng: Random) -> Request | None:
+        """The request for a question, or None if that does not fit."""
+        user = self._prompts.render(f"{question.purpose}.j2", **question.values)
+        start = question.start * model.can_continue
+        most = question.max_tokens + model.settings.thinking_tokens * (model.thinking == "always")
+        # The children's system prompt, which the server has cached.
+        for background in (Background(self._context[model]), Background(show_frozen=False)):
+            system = self._prompts.system(background, no_think=model.switched_by_prompt)
+            if _room(model, system + user) >= most:
+                temperature = self.ensemble.temperature(model)
+                request = Request(system, user, most, rng.getrandbits(31), temperature, start)
+                is_complete = partial(_has_lines, question.lines)
+                return replace(request, is_complete=is_complete) if start else request
+        return None
 
     def _material(
         self, arm: Arm, parents: Sequence[Program], elites: Sequence[Program], rng: Random
@@ -104,6 +123,7 @@ class Composer:
             parents,
             target=rng.randrange(len(parent.source.blocks)),
             variant=rng.getrandbits(31),
+            background=Background(self._context[arm.model]),
             elites=[elite for elite in elites if elite not in parents][: self._elites_shown],
             grandparent=self.lookup(parent.parents[0]) if parent.parents else None,
         )
@@ -116,11 +136,13 @@ class Composer:
         start = self._prompts.start(material, edits=arm.operator.writes_edits) * model.can_continue
         for shorter in material.ever_shorter():
             system = self._prompts.system(
-                shorter, no_think=model.switched_by_prompt and not thinking
+                shorter.background, no_think=model.switched_by_prompt and not thinking
             )
             user = self._prompts.user(shorter)
-            room = model.context - model.count_tokens(system + user) - CHAT_OVERHEAD
-            if room >= min(most, 2 * least) or (room >= least and not shorter.show_frozen):
+            room = _room(model, system + user)
+            if room >= min(most, 2 * least) or (
+                room >= least and not shorter.background.show_frozen
+            ):
                 request = Request(
                     system,
                     user,
@@ -159,3 +181,11 @@ class Composer:
 def _is_complete(reader: Reader, start: str, text: str) -> bool:
     whole = with_start(start, text)
     return reader.is_complete(whole, was_started=whole != text)
+
+
+def _has_lines(count: int, text: str) -> bool:
+    return len(re.findall(r"\w.*\n", answer_in(text) or "")) >= count
+
+
+def _room(model: Model, prompt: str) -> int:
+    return model.context - model.count_tokens(prompt) - CHAT_OVERHEAD

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 from typing import Any
 
-from evolve.models import Model
+from evolve.edits.reply import with_start
+from evolve.models import Model, Reply, Request
 from evolve.operators.bandit import Bandit
 from evolve.operators.by_model import ModelOperator
+from evolve.resources import plugin
 from evolve.sample import Sample, Style
 
 # Talk costs tokens for certain, so it has to earn its turns.
@@ -44,7 +47,7 @@ class Ensemble:
 
         `size` is that of the blocks: an edit is no shorter than a rewrite of a small one.
         """
-        self.models, self._operators, self._styles = models, operators, styles
+        self.models, self.operators, self._styles = models, operators, styles
         self._priced = all(model.settings.has_price for model in models)
         self._timed = timed
         self._expects_edits = size > _SMALL_BLOCKS
@@ -66,32 +69,52 @@ class Ensemble:
         has_twin = sum(other.name == model.name for other in self.models) > 1
         return f"{model.name}@{model.settings.url}" if has_twin else model.name
 
-    def ranked(self, model: Model, rng: Random) -> list[Arm]:
-        """What a model can be asked for, in the order of one draw from the bandits."""
+    def ranked(self, model: Model, rng: Random, first: str | None) -> list[Arm]:
+        """What a model can be asked for: any operator named first, then by the bandits' draw."""
         label, styles = self.label(model), self._ranked_styles(model, rng)
         draws = {
             name: self._by_operator.draw(
                 f"{label} {name}", rng, 1.0 if operator.writes_edits == self._expects_edits else 0.4
             )
-            for name, operator in self._operators.items()
+            for name, operator in self.operators.items()
         }
         names = sorted(draws, key=draws.__getitem__, reverse=True)
-        return [
-            Arm(model, name, self._operators[name], style) for name in names for style in styles
-        ]
+        operators = {first: model_operator(first)} if first else {}
+        operators |= {name: self.operators[name] for name in names}
+        return [Arm(model, *named, style) for named in operators.items() for style in styles]
 
     def worth_asking(self, rng: Random) -> Model | None:
         """The most promising model with a free slot, unless a busy one promises far more."""
         draws = {model: self._by_model.draw(self.label(model), rng) for model in self.models}
-        free = [model for model in self.models if self._busy[model.settings.url] < model.slots]
-        model = max(free, key=draws.__getitem__, default=None)
+        model = max(filter(self.is_free, self.models), key=draws.__getitem__, default=None)
         return model if model and draws[model] >= _WORTH_A_SLOT * max(draws.values()) else None
+
+    def is_free(self, model: Model) -> bool:
+        return self._busy[model.settings.url] < model.slots
 
     def occupy(self, model: Model) -> None:
         self._busy[model.settings.url] += 1
 
     def vacate(self, model: Model) -> None:
         self._busy[model.settings.url] -= 1
+
+    def sample(self, model: Model, request: Request, reply: Reply, seconds: float) -> Sample:
+        """An exchange with what it cost. The caller fills in what it was for."""
+        prices = model.settings
+        cost = reply.prompt_tokens * prices.input_price + reply.reply_tokens * prices.output_price
+        return Sample(
+            model=self.label(model),
+            operator="",
+            style="code",
+            parents=(),
+            island=0,
+            prompt=f"{request.system}\n\n{request.user}",
+            reply=with_start(request.start, reply.text),
+            prompt_tokens=reply.prompt_tokens,
+            reply_tokens=reply.reply_tokens,
+            seconds=seconds,
+            dollars=cost / 1e6,
+        )
 
     def learn(self, sample: Sample, gain: float) -> None:
         tokens = sample.reply_tokens + sample.prompt_tokens / 4
@@ -134,6 +157,12 @@ class Ensemble:
             styles = [style for style in styles if style != "think"] or ["code"]
         label = self.label(model)
         return sorted(styles, key=lambda s: -self._by_style.draw(f"{label} {s}", rng, _OPTIMISM[s]))
+
+
+@cache
+def model_operator(name: str) -> ModelOperator:
+    operator: ModelOperator = plugin("model_operators", name)()
+    return operator
 
 
 def total_slots(models: Sequence[Model]) -> int:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from inspect import getfile
 from itertools import chain, repeat
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from random import Random
 from typing import Any
 
@@ -15,6 +17,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from evolve.edits.outline import outline
 from evolve.edits.python import first_line_of_only_function, parameter_names, whole_blocks
 from evolve.errors import UsageError
+from evolve.guidance import Advice, Notes
 from evolve.program import Program
 from evolve.resources import bundled
 from evolve.sample import Style
@@ -22,6 +25,15 @@ from evolve.source import Source
 from evolve.task import Task
 
 _LANGUAGES = {".py": "python", ".rs": "rust", ".js": "javascript", ".txt": "text"}
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the system prompt shows beside the description."""
+
+    context: tuple[tuple[str, str], ...] = ()
+    """The names and texts of the user's files."""
+    show_frozen: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,9 +49,15 @@ class Material:
     """Chooses among a template's wordings."""
     elites: Sequence[Program] = ()
     grandparent: Program | None = None
-    advice: Sequence[tuple[str, Sequence[str]]] = ()
+    advice: Sequence[tuple[str, Advice]] = ()
+    """Each with its template."""
+    notes: Notes = field(default_factory=dict)
     show_feedback: bool = True
-    show_frozen: bool = True
+    background: Background = Background()
+
+    def advised(self, advice: Sequence[tuple[str, Advice]]) -> Material:
+        notes = {key: note for _, each in advice for key, note in each.notes.items()}
+        return replace(self, advice=advice, notes=notes)
 
     def ever_shorter(self) -> Iterator[Material]:
         """Itself, then with one more part left out each time, the least useful first."""
@@ -48,17 +66,20 @@ class Material:
         while material.elites:
             yield (material := replace(material, elites=material.elites[:-1]))
         yield (material := replace(material, grandparent=None))
-        yield (material := replace(material, advice=()))
+        yield (material := replace(material, advice=(), notes={}))
+        yield (material := replace(material, background=Background()))
         yield (material := replace(material, show_feedback=False))
-        yield replace(material, show_frozen=False)
+        yield replace(material, background=Background(show_frozen=False))
 
 
 class Prompts:
-    def __init__(self, task: Task, calls: Mapping[str, Any]) -> None:
+    def __init__(self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object]) -> None:
+        folders = [Path(getfile(type(plugin))).with_name("prompts") for plugin in plugins]
+        self._wordings = task.config.prompt.wordings
         # A task's templates are as untrusted as the rest of it.
         self._templates = SandboxedEnvironment(
             loader=jinja2.FileSystemLoader(
-                [task.folder / "prompts", bundled("prompts")], "utf-8-sig"
+                [task.folder / "prompts", *folders, bundled("prompts")], "utf-8-sig"
             ),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -72,7 +93,7 @@ class Prompts:
         self._frozen = {
             path: text for path in seed.files if (text := outline(seed, path, placeholder))
         }
-        self._systems: dict[tuple[bool, bool], str] = {}
+        self._systems: dict[tuple[Background, bool], str] = {}
         self._templates.globals.update(
             description=task.description,
             objectives=task.config.objectives,
@@ -83,12 +104,14 @@ class Prompts:
             by_name=len(whole_blocks(seed)) == len(seed.blocks),
         )
 
-    def system(self, material: Material, *, no_think: bool) -> str:
+    def system(self, background: Background, *, no_think: bool) -> str:
         """The part that stays the same throughout a run, so that a server can cache it."""
-        key = material.show_frozen, no_think
+        key = background, no_think
         if key not in self._systems:
-            frozen = self._frozen if material.show_frozen else {}
-            self._systems[key] = self.render("system.j2", frozen=frozen, no_think=no_think)
+            frozen = self._frozen if background.show_frozen else {}
+            self._systems[key] = self.render(
+                "system.j2", context=background.context, frozen=frozen, no_think=no_think
+            )
         return self._systems[key]
 
     def user(self, material: Material) -> str:
@@ -103,10 +126,10 @@ class Prompts:
             grandparent=grandparent,
             changes=changes,
             feedback=parent.result.feedback if material.show_feedback else "",
-            advice=[self.render(name, items=items) for name, items in material.advice if items],
+            advice=[self.render(name, items=a.items) for name, a in material.advice if a.items],
             style=material.style,
             target=material.target + 1,
-            choose=Random(material.variant).choice,
+            wording=partial(self._wording, Random(material.variant)),
         )
 
     def start(self, material: Material, *, edits: bool) -> str:
@@ -123,6 +146,12 @@ class Prompts:
             raise UsageError(
                 f"The prompt template {name} fails: {error}. Mend it in prompts/."
             ) from None
+
+    def _wording(self, rng: Random, slot: str, usual: Sequence[str] = ("",)) -> str:
+        """One of a slot's alternatives: the user's, by their weights, or else the template's."""
+        given = self._wordings.get(slot, usual)
+        weights = given if isinstance(given, dict) else dict.fromkeys(given, 1.0)
+        return rng.choices(list(weights), list(weights.values()))[0]
 
 
 def _with_argument_names(calls: Mapping[str, Any], seed: Source) -> dict[str, Any]:

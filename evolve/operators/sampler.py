@@ -8,9 +8,10 @@ from random import Random
 
 from evolve.edits import Rejection
 from evolve.edits.reply import with_start
-from evolve.models import ContextExceeded, Reply
+from evolve.guidance import Attempt
+from evolve.models import ContextExceeded, Model, Reply
 from evolve.operators.composer import Composer, Order
-from evolve.population import Selection
+from evolve.population import Population
 from evolve.program import Program
 from evolve.sample import Sample
 from evolve.source import Source
@@ -23,19 +24,27 @@ class Delivery:
 
 
 class Sampler:
-    def __init__(self, composer: Composer) -> None:
+    def __init__(self, composer: Composer, prompts_so_far: int) -> None:
         self._composer, self.ensemble = composer, composer.ensemble
+        self._guidance = list(composer.guidance.values())
+        self._group_size = max((each.group_size for each in self._guidance), default=1)
+        self._rest_of_groups: list[Order] = []
         self._failures: list[Program] = []
+        self._prompts = prompts_so_far
 
-    def order(self, selection: Selection, rng: Random) -> Order | None:
+    def order(self, population: Population, rng: Random) -> Order | None:
         """The next request, or None if no model that is worth asking has a free slot."""
-        model = self.ensemble.worth_asking(rng)
-        if not model:
+        waiting = self._rest_of_groups
+        index = next((i for i, o in enumerate(waiting) if self.ensemble.is_free(o.arm.model)), None)
+        if index is not None:
+            order = waiting.pop(index)
+        elif model := self.ensemble.worth_asking(rng):
+            order, *rest = self._group(self._compose(model, population, rng), rng)
+            waiting += rest
+        else:
             return None
-        order = self._composer.compose(model, selection, self._failures, rng)
-        if order.material.parents[0] in self._failures:
-            self._failures.remove(order.material.parents[0])
         self.ensemble.occupy(order.arm.model)
+        population.count_child(order.material.parents[0].id)
         return order
 
     async def fetch(self, order: Order) -> Delivery:
@@ -44,20 +53,13 @@ class Sampler:
             order, reply = await self._complete(order)
         finally:
             self.ensemble.vacate(order.arm.model)
-        arm, request, prices = order.arm, order.request, order.arm.model.settings
-        cost = reply.prompt_tokens * prices.input_price + reply.reply_tokens * prices.output_price
-        sample = Sample(
-            self.ensemble.label(arm.model),
-            arm.name,
-            arm.style,
-            tuple(parent.id for parent in order.material.parents),
-            order.island,
-            f"{request.system}\n\n{request.user}",
-            with_start(request.start, reply.text),
-            reply.prompt_tokens,
-            reply.reply_tokens,
-            time.monotonic() - start,
-            cost / 1e6,
+        sample = replace(
+            self.ensemble.sample(order.arm.model, order.request, reply, time.monotonic() - start),
+            operator=order.arm.name,
+            style=order.arm.style,
+            parents=tuple(parent.id for parent in order.material.parents),
+            island=order.island,
+            notes=order.material.notes,
         )
         if reply.finish == "prompt_cut":
             return Delivery(
@@ -73,11 +75,33 @@ class Sampler:
 
     def learn(self, sample: Sample, child: Program | None, gain: float) -> None:
         self.ensemble.learn(sample, gain)
-        for guidance in self._composer.guidance.values():
-            guidance.observe(sample, child)
+        parent = self._composer.lookup(sample.parents[0])
+        for guidance in self._guidance:
+            guidance.observe(Attempt(sample, parent, child, gain))
         # A repair gets one turn: a second would start from a program that failed twice.
-        if child and not child.result.ok and self._composer.lookup(child.parents[0]).result.ok:
+        if child and not child.result.ok and parent.result.ok:
             self._failures = [*self._failures[-3:], child]
+
+    def _compose(self, model: Model, population: Population, rng: Random) -> Order:
+        selection = population.select(self._prompts, rng)
+        self._prompts += 1
+        for guidance in self._guidance:
+            selection = guidance.steer(selection)
+        order = self._composer.compose(model, selection, self._failures, rng)
+        if order.material.parents[0] in self._failures:
+            self._failures.remove(order.material.parents[0])
+        return order
+
+    def _group(self, order: Order, rng: Random) -> list[Order]:
+        """The requests for one prompt. They differ only in the model's seed."""
+        if self._group_size == 1:
+            return [order]
+        notes = {**order.material.notes, "group": rng.getrandbits(48)}
+        order = replace(order, material=replace(order.material, notes=notes))
+        return [
+            replace(order, request=replace(order.request, seed=rng.getrandbits(31)))
+            for _ in range(self._group_size)
+        ]
 
     async def _complete(self, order: Order) -> tuple[Order, Reply]:
         model = order.arm.model

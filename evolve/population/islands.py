@@ -1,22 +1,29 @@
-"""Islands evolve apart, and now and then each sends its best to the next."""
+"""Islands evolve apart. Now and then their best migrate, or the worse half of them is reset."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Literal
+from typing import Any, Literal
 
 from evolve.config import Config
+from evolve.population.pareto import Front
 from evolve.population.selector import Selection, Selector
 from evolve.program import SEED_ID, Objectives, Program
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
+_MOST_ON_THE_FRONT = 200
+_FRESH_STARTS = ("seed", "explore")  # operators whose children are worth having even if worse
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """A program comes to an island. The arrivals, in order, are the population's whole history."""
+    """A program comes to an island. The arrivals, in order, are the population's whole history.
 
-    kind: Literal["seed", "birth", "migration"]
+    A `reset` empties the island first.
+    """
+
+    kind: Literal["seed", "birth", "migration", "reset"]
     program: Program
     island: int
 
@@ -25,37 +32,89 @@ class Population:
     best: Program
 
     def __init__(self, config: Config, selector: Callable[[Config], Selector]) -> None:
+        self._config, self._selector = config, selector
         self._objectives = Objectives(config.objectives)
-        self._migrate_every = config.population.migrate_every
         self._births = 0
-        self.islands: Sequence[Selector] = [
-            selector(config) for _ in range(config.population.islands)
-        ]
+        self._children: Counter[int] = Counter()
+        self._front = Front(self._objectives, _MOST_ON_THE_FRONT)
+        self._has_front = len(config.objectives) > 1
+        self.islands = [selector(config) for _ in range(config.population.islands)]
+
+    def island_of(self, turn: int) -> int:
+        return turn // _STAY % len(self.islands)
 
     def select(self, turn: int, rng: Random) -> Selection:
-        island = turn // _STAY % len(self.islands)
-        return replace(self.islands[island].select(rng), island=island)
+        island = self.island_of(turn)
+        selection = self.islands[island].select(rng, self._children)
+        parent, elites = selection.parent, self.islands[island].elites()
+        equals = [each for each in elites if each.metrics == parent.metrics and each is not parent]
+        return replace(selection, island=island, equals=equals)
+
+    def count_child(self, parent: int) -> None:
+        self._children[parent] += 1
+
+    def wants(self, program: Program) -> bool:
+        """Whether a program with these metrics is worth scoring on the remaining seeds."""
+        return (
+            program.operator in _FRESH_STARTS
+            or self.islands[program.island].wants(program)
+            or (self._has_front and self._front.wants(program))
+        )
 
     def found(self, seed: Program) -> list[Arrival]:
         return [self.replay(Arrival("seed", seed, island)) for island in range(len(self.islands))]
 
     def add(self, program: Program) -> list[Arrival]:
-        arrivals = [self.replay(Arrival("birth", program, program.island))]
-        if self._births % self._migrate_every == 0:
-            arrivals += [self.replay(migration) for migration in self._migrations()]
-        elif program is self.best:
-            # The first step from the seed is often the hardest, and need not be made twice.
-            stuck = [i for i, each in enumerate(self.islands) if each.elites()[0].id == SEED_ID]
-            arrivals += [self.replay(Arrival("migration", program, island)) for island in stuck]
-        return arrivals
+        birth = self.replay(Arrival("birth", program, program.island))
+        return [birth, *map(self.replay, self._exchange(program))]
 
     def replay(self, arrival: Arrival) -> Arrival:
+        if arrival.kind == "reset":
+            self.islands[arrival.island] = self._selector(self._config)
         self.islands[arrival.island].add(arrival.program)
         self._births += arrival.kind == "birth"
-        rank = self._objectives.rank
-        if arrival.kind == "seed" or rank(arrival.program) > rank(self.best):
+        if self._has_front:
+            self._front.add(arrival.program)
+        if arrival.kind == "seed" or self._beats_the_best(arrival.program):
             self.best = arrival.program
         return arrival
+
+    def standings(self) -> dict[str, Any]:
+        """Who is where, as JSON data."""
+        elites = [(island, island.elites()) for island in self.islands]
+        return {
+            "best": self.best.id,
+            "front": [each.id for each in self._front.programs or [self.best]],
+            "islands": [[each.id for each in kept] for _, kept in elites],
+            "cells": [[island.cell(each) for each in kept] for island, kept in elites],
+        }
+
+    def state(self) -> Any:
+        """What does not follow from the arrivals."""
+        elites = {elite.id for island in self.islands for elite in island.elites()}
+        self._children = Counter({n: count for n, count in self._children.items() if n in elites})
+        return list(self._children.items())
+
+    def restore(self, state: Any) -> None:
+        self._children = Counter(dict(state))
+
+    def _beats_the_best(self, program: Program) -> bool:
+        fitness, rank = self._objectives.fitness, self._objectives.rank
+        if program.gain is not None:  # in search mode, it is the solution that counts
+            return fitness(program.metrics) > fitness(self.best.metrics)
+        return rank(program) > rank(self.best)
+
+    def _exchange(self, newborn: Program) -> list[Arrival]:
+        is_due = self._births % self._config.population.migrate_every == 0
+        if self.islands[0].exchange == "reset":
+            return self._resets() if is_due else []
+        if is_due:
+            return self._migrations()
+        if newborn is not self.best:
+            return []
+        # The first step from the seed is often the hardest, and need not be made twice.
+        stuck = [i for i, each in enumerate(self.islands) if each.elites()[0].id == SEED_ID]
+        return [Arrival("migration", newborn, island) for island in stuck]
 
     def _migrations(self) -> list[Arrival]:
         migrations = []
@@ -64,3 +123,16 @@ class Population:
             if all(elite.id != migrant.id for elite in island.elites()):
                 migrations.append(Arrival("migration", migrant, index))
         return migrations
+
+    def _resets(self) -> list[Arrival]:
+        """Each island of the worse half starts again, from the best of one of the others."""
+        rng = Random(f"{self._config.seed} reset {self._births}")
+        leaders = [island.elites()[0] for island in self.islands]
+        worst_first = sorted(
+            range(len(leaders)), key=lambda i: (self._objectives.rank(leaders[i]), rng.random())
+        )
+        half = len(leaders) // 2
+        return [
+            Arrival("reset", leaders[rng.choice(worst_first[half:])], island)
+            for island in worst_first[:half]
+        ]

@@ -1,14 +1,14 @@
 """Keeps an island's k best programs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from evolve.config import Config
-from evolve.population.selector import Selection
+from evolve.population.selector import Selection, Selector
 from evolve.program import Objectives, Program
 
 
-class TopK:
+class TopK(Selector):
     def __init__(self, config: Config) -> None:
         self._objectives = Objectives(config.objectives)
         self._size = config.population.size
@@ -28,14 +28,19 @@ class TopK:
         self._elites = sorted([*kept, program], key=self._objectives.rank, reverse=True)
         del self._elites[self._size :]
 
-    def select(self, rng: Random) -> Selection:
-        weights = [1 / place for place in range(1, len(self._elites) + 1)]
+    def select(self, rng: Random, children: Mapping[int, int]) -> Selection:
+        # The root keeps a good parent ahead of a poor one that has merely had fewer turns.
+        weights = [
+            1 / place / (1 + children.get(elite.id, 0)) ** 0.5
+            for place, elite in enumerate(self._elites, start=1)
+        ]
         (parent,) = rng.choices(self._elites, weights)
-        return Selection(parent, [each for each in self._elites if each not in self._twins(parent)])
+        twins = self._twins(parent)
+        return Selection(parent, [each for each in self._elites if each not in twins])
 
     def elites(self) -> Sequence[Program]:
         return self._elites
 
     def _twins(self, program: Program) -> list[Program]:
-        fitness = self._objectives.fitness
-        return [each for each in self._elites if fitness(each.metrics) == fitness(program.metrics)]
+        merit = self._objectives.merit
+        return [each for each in self._elites if merit(each) == merit(program)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from sqlalchemy import func
@@ -33,6 +33,13 @@ class Totals:
     evaluations: int = 0
     programs: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
+
+
+class Elite(NamedTuple):
+    island: int
+    program: Program
+    cell: tuple[list[int], dict[str, float]] | None
+    """On a map: its place, and its descriptors."""
 
 
 class Run:
@@ -126,13 +133,29 @@ class Run:
             for row in rows
         ]
 
-    def elites(self) -> list[tuple[int, Program]]:
-        """Every island's elites with their island, best first."""
-        islands = self.state("standings")["islands"]
+    def elites(self) -> list[Elite]:
+        """Every island's elites, best first."""
+        standings = self.state("standings")
+        islands = standings["islands"]
         programs = {each.id: each for each in self.programs([n for ids in islands for n in ids])}
-        elites = [(island, programs[n]) for island, ids in enumerate(islands) for n in ids]
+        elites = [
+            Elite(island, programs[number], cell)
+            for island, ids in enumerate(islands)
+            for number, cell in zip(ids, standings["cells"][island], strict=True)
+        ]
         rank = self.objectives.rank
-        return sorted(elites, key=lambda elite: rank(elite[1]), reverse=True)
+        return sorted(elites, key=lambda elite: rank(elite.program), reverse=True)
+
+    def front(self) -> list[Program]:
+        """The Pareto front, best first."""
+        programs = self.programs(self.state("standings")["front"])
+        return sorted(programs, key=self.objectives.rank, reverse=True)
+
+    def answers(self, purpose: str) -> Sequence[Any]:
+        """The number, parents and notes of each sample that answered such a question."""
+        c = schema.samples.c
+        query = sql.select(c.number, c.parents, c.notes).order_by(c.number)
+        return self.rows(query.filter_by(run=self.id, operator=purpose, outcome="answered"))
 
     def lineage(self, program: Program) -> list[Program]:
         """From the seed to the program, along first parents."""

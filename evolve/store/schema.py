@@ -121,6 +121,7 @@ samples = _of_run(
     _required("dollars", Double),
     _required("outcome", Text),
     _required("error", Text),
+    _required("notes", JSON),  # the guidance's
     Index("samples_by_program", "run", "program"),
 )
 

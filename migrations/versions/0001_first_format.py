@@ -82,7 +82,7 @@ def upgrade() -> None:
         number("number"),
         sql.Column("program", sql.Integer),
         *required(sql.Text, "model operator style outcome error"),
-        *required(sql.JSON, "parents"),
+        *required(sql.JSON, "parents notes"),
         *required(sql.Integer, "island prompt_tokens reply_tokens"),
         *required(sql.Double, "seconds dollars"),
     )

@@ -69,7 +69,7 @@ def test_outcomes_are_counted_and_a_duplicate_is_never_evaluated(start, serve):
     totals = run.totals()
     assert totals.outcomes == {"ok": 1, "duplicate": 2, "invalid": 2, "no_code": 1, "cut_off": 1}
     assert (totals.evaluations, totals.tokens) == (4, 7 * 120)
-    assert [program.metrics for _, program in run.elites()][:2] == [{"score": -5}] * 2
+    assert [elite.program.metrics for elite in run.elites()][:2] == [{"score": -5}] * 2
 
 
 def test_a_failure_never_outranks_a_negative_score(start, serve, make_task):
