@@ -4,23 +4,24 @@ python -m benchmarks.overhead --sandbox native
 """
 
 import argparse
-import json
-import multiprocessing
 import runpy
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
 
+from benchmarks.harness import (
+    MODEL_ALONE,
+    PROGRAM,
+    TRIVIAL,
+    evolve,
+    sleeping,
+    start_model,
+    write_task,
+)
 from evolve.task import find_task
-from tests.scripted import Says, ScriptedServer, counting
 
-PROGRAM = "import numpy\n# EVOLVE-BLOCK-START\ndef value():\n    return 1\n# EVOLVE-BLOCK-END\n"
-TRIVIAL = "def evaluate(program):\n    return program.value()\n"
-SLEEPING = "import time\ndef evaluate(program):\n    time.sleep(0.25)\n    return program.value()\n"
 CALLING = """
 import time
 
@@ -33,24 +34,9 @@ def evaluate(program):
 """
 
 
-def serve(urls):
-    urls.put(ScriptedServer(lambda number, _: Says(counting(number), piece=100)).url)
-    time.sleep(3600)
-
-
-def evolve(folder, sandbox, *arguments):
-    command = [sys.executable, "-m", "evolve", *map(str, arguments), "--sandbox", sandbox, "--json"]
-    return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
-
-
-def write_task(folder, program, evaluator):
-    (folder / "program.py").write_text(program)
-    (folder / "evaluator.py").write_text(evaluator)
-
-
 def search(folder, sandbox, url, samples, *arguments):
-    flags = ["--url", url, "--samples", samples, "--set", "local_search.enabled=false"]
-    status = evolve(folder, sandbox, "start", *flags, *arguments)
+    flags = ["--url", url, "--samples", samples, "--sandbox", sandbox, *MODEL_ALONE]
+    status = evolve(folder, "start", *flags, *arguments)
     assert status["outcomes"] == {"ok": samples}, status["outcomes"]
     return status["seconds"]
 
@@ -68,7 +54,7 @@ def throughput(folder, sandbox, url):
 
 def call_cost(folder, sandbox, _):
     write_task(folder, "def add(a, b):\n    return a + b\n", CALLING)
-    times = [evolve(folder, sandbox, "score")["metrics"]["score"] for _ in range(3)]
+    times = [evolve(folder, "score", "--sandbox", sandbox)["metrics"]["score"] for _ in range(3)]
     return f"{statistics.median(times):.0f} µs for a call with two numbers"
 
 
@@ -78,13 +64,14 @@ def item_cost(folder, sandbox, _):
     start = time.perf_counter()
     held_out(SimpleNamespace(**runpy.run_path(task / "program.py")))
     direct = time.perf_counter() - start
-    runs = [evolve(folder, sandbox, "score", "bin_packing", "--held-out") for _ in range(3)]
+    flags = ("--held-out", "--sandbox", sandbox)
+    runs = [evolve(folder, "score", "bin_packing", *flags) for _ in range(3)]
     added = statistics.median(run["seconds"] for run in runs) - direct
     return f"{added / 25_000 * 1e6:.0f} µs added to each item of bin_packing"
 
 
 def scaling(folder, sandbox, url):
-    write_task(folder, PROGRAM, SLEEPING)
+    write_task(folder, PROGRAM, sleeping(0.25))
     one, eight = (search(folder, sandbox, url, 160, "--workers", n) for n in (1, 8))
     return f"8 workers are {one / eight:.1f} times as fast as 1, on 160 evaluations of 0.25 s"
 
@@ -95,9 +82,7 @@ if __name__ == "__main__":
     parser.add_argument("--sandbox", default="native")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
     options = parser.parse_args()
-    urls = multiprocessing.Queue()
-    multiprocessing.Process(target=serve, args=(urls,), daemon=True).start()
-    url = urls.get()
+    url = start_model()
     for name in options.only:
         with tempfile.TemporaryDirectory() as folder:
             print(f"{options.sandbox}: {measures[name](Path(folder), options.sandbox, url)}")

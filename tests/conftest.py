@@ -9,6 +9,7 @@ from textwrap import dedent
 import pytest
 from hypothesis import settings
 
+from tests.postgres import own_schema
 from tests.scripted import ScriptedServer
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -90,3 +91,19 @@ def needs_docker():
         if os.environ.get("EVOLVE_REQUIRE_DOCKER"):
             pytest.fail("EVOLVE_REQUIRE_DOCKER is set, and no Docker engine answers")
         pytest.skip("no Docker engine answers")
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty database. `.ci/run` shows how to give the tests a server."""
+    if not os.environ.get("EVOLVE_TEST_POSTGRES"):
+        pytest.skip("EVOLVE_TEST_POSTGRES is not set")
+    with own_schema() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    """What `--db` takes, for each kind."""
+    is_file = request.param == "sqlite"
+    return f"sqlite:///{tmp_path}/50% é.db" if is_file else request.getfixturevalue("postgres")

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from weakref import WeakSet
 
 
@@ -55,6 +56,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.script = script
         self.routes = {"/v1/models": {"data": [{"id": "scripted"}]}, **(routes or {})}
         self.requests, self.headers = [], []
+        self.numbers = count(1)
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
         self._connections = WeakSet()
@@ -99,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(request)
             server.headers.append(dict(self.headers))
-            number = len(server.requests)
+            number = next(server.numbers)
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         try:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evolve.cli import inspecting, lessons, running, tasks
+from evolve.cli import deleting, inspecting, lessons, running, tasks
 from evolve.cli.terminal import show_log, tell
 from evolve.errors import EvolveError
 
@@ -23,6 +23,7 @@ for command in (
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
     *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
     lessons.lessons,
+    deleting.delete,
 ):
     app.command()(command)
 
