@@ -12,7 +12,9 @@ from evolve.errors import UsageError
 
 BOM = "\ufeff"
 _WORDS = r"EVOLVE[-_ ]BLOCK[-_ ](START|END)\b"
-_MARKER = re.compile(rf"[^\w\"'`]*{_WORDS}", re.IGNORECASE)
+# Most comments open with punctuation. Those of batch files, m4, Fortran, Basic and Vim do not.
+_ODD_COMMENT = r"""\s*(?:@?REM|dnl|C|'|")\s+(?=[-\w ]+\s*$)"""
+_MARKER = re.compile(rf"(?:[^\w\"'`]*|{_ODD_COMMENT}){_WORDS}", re.IGNORECASE)
 _MISPLACED_MARKER = re.compile(rf"(#|//|/\*)\s*{_WORDS}\W*$")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")

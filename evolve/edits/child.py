@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from evolve.edits import definitions, fragments, in_place
+from evolve.edits import brace_definitions, definitions, fragments, in_place, prose
 from evolve.edits.fingerprint import C_LIKE, fingerprint
 from evolve.edits.frozen import ignored_changes
 from evolve.edits.imports import add_missing_imports
@@ -17,7 +17,6 @@ from evolve.source import Block, Source
 MAX_REPLY_CHARS = 2**20
 _LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that belong together
 _LONGEST_LEAD = 200  # characters before the code; more may be reasoning
-_PROSE_FILES = {"", ".txt", ".md", ".rst", ".prompt"}
 _INTRODUCES_OLD_CODE = re.compile(
     r"(?i)^\W*((here is|here's) )?(the |your )?"
     r"(original|old|current|previous|before)( \w+){0,2}\W*$"
@@ -110,15 +109,18 @@ class Reader:
             return False
         if not child or (fingerprint(child) == fingerprint(self.parent) and not was_started):
             return False
-        return has_moved_on or (not has_edits(answer) and self._lacks_nothing(child, answer))
+        return has_moved_on or (
+            not has_edits(answer) and self._lacks_nothing(child, answer, was_started)
+        )
 
-    def _lacks_nothing(self, child: Source, answer: str) -> bool:
+    def _lacks_nothing(self, child: Source, answer: str, was_started: bool) -> bool:
         if len(child.blocks) > 1:  # the next listing may be for the next block
             return all(
                 a.body != b.body for a, b in zip(child.blocks, self.parent.blocks, strict=True)
             )
         if not self._knows_syntax() or not child.blocks[0].is_python:
-            return False  # there is no telling a whole block from its first part
+            # There is no telling a whole block from its first part, but it was asked for one fence.
+            return was_started and not child.blocks[0].is_python and answer.startswith("```")
         is_whole = all(re.search(rf"\b{name}\b", answer) for name in self.needed)
         return is_whole and not undefined_names(child.text(child.entry))
 
@@ -132,6 +134,8 @@ class Reader:
         codes = _listings(answer, parent.blocks[self.target])
         if any(site.block == self.target for site in in_place.sites(parent)):
             return in_place.merge(parent, _python_among(codes), self.needed, self.target)
+        if bodies := brace_definitions.merge(parent, codes, self.target):
+            return parent.replace(bodies)
         whole = whole_blocks(parent)
         if self.target not in whole or (
             len(whole) < len(parent.blocks) and any(map(fragments.marked_bodies, codes))
@@ -152,11 +156,12 @@ def _python_among(codes: list[str]) -> list[str]:
 def _listings(answer: str, block: Block) -> list[str]:
     """The code in an answer, fenced or bare."""
     suffix = PurePath(block.path).suffix
-    fences = fences_in(answer)
+    fences = fences_in(answer, nested=prose.is_prose(block.path))
     if fences and not fences[-1].closed and fences[-1].code.strip():
         raise Rejection("cut_off", "the reply ends inside its code")
     if fences := [fence for fence in fences if fence.code.strip()]:
-        fences = [fence for fence in fences if fence.is_code or suffix == ".sh"] or fences
+        takes_any = suffix == ".sh" or prose.is_prose(block.path)
+        fences = [fence for fence in fences if fence.is_code or takes_any] or fences
         rest = [fence for fence in fences if not _INTRODUCES_OLD_CODE.match(fence.lead)]
         fences = [fence for fence in fences if not _INTRODUCES_EXAMPLE.match(fence.lead)] or fences
         fences = [fence for fence in fences if fence in rest] or fences
@@ -167,8 +172,8 @@ def _listings(answer: str, block: Block) -> list[str]:
     elif suffix in C_LIKE:
         rows = [row for row, line in enumerate(lines) if re.search(r"[;{}]\s*(//.*)?$|^#\w", line)]
         lines = lines[rows[0] : rows[-1] + 1] if rows else []
-    elif suffix not in _PROSE_FILES:
-        lines = []
+    else:
+        lines = split(prose.unfenced(answer)) if prose.is_prose(block.path) else []
     if not "".join(lines).strip():
         raise Rejection("no_code", "the reply holds no code")
     return [join(lines)]

@@ -1,6 +1,7 @@
 """Finds the answer in a reply, and the code in the answer."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evolve.edits.text import join, margin, shift, split
@@ -41,7 +42,8 @@ class Fence:
         return self.language not in _NOT_CODE
 
 
-def fences_in(answer: str) -> list[Fence]:
+def fences_in(answer: str, *, nested: bool = False) -> list[Fence]:
+    """With `nested`, a fence that names its language may stand inside another."""
     fences = []
     lines = iter(split(answer))
     lead = ""
@@ -50,19 +52,28 @@ def fences_in(answer: str) -> list[Fence]:
         if not opening or "`" in opening["lead"][-1:] or opening["ticks"] in opening["lead"]:
             lead = line.strip() or lead
             continue
-        body, closed = [], False
-        for inner in lines:
-            before, ticks, after = inner.rpartition(opening["ticks"])
-            if closed := bool(ticks) and not after.strip() and not before.endswith(("'", '"')):
-                body += [before] if before.strip("` ") else []
-                break
-            body.append(inner)
+        body, closed = _fenced(lines, opening["ticks"], nested)
         if not opening["lead"].strip():  # a fence in a list is indented as a whole
             body = shift(body, -min(len(opening["lead"]), margin(body)))
         lead = opening["lead"].strip() or lead
         fences.append(Fence(join(body), opening["info"].lower(), lead, closed))
         lead = ""
     return fences
+
+
+def _fenced(lines: Iterator[str], fence: str, nested: bool) -> tuple[list[str], bool]:
+    """The lines up to the closing fence, and whether there is one."""
+    body: list[str] = []
+    depth = 0
+    for line in lines:
+        before, ticks, after = line.rpartition(fence)
+        if ticks and not after.strip() and not before.endswith(("'", '"')):
+            if not depth:
+                return [*body, *([before] if before.strip("` ") else [])], True
+            depth -= 1
+        depth += nested and bool(ticks) and not before.strip() and after.strip().isalnum()
+        body.append(line)
+    return body, False
 
 
 def with_start(start: str, reply: str) -> str:

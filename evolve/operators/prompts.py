@@ -15,6 +15,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from evolve.edits.outline import outline
+from evolve.edits.prose import is_prose
 from evolve.edits.python import first_line_of_only_function, parameter_names, whole_blocks
 from evolve.errors import UsageError
 from evolve.guidance import Advice, Notes
@@ -89,7 +90,9 @@ class Prompts:
         seed = task.seed
         suffix = PurePath(seed.entry).suffix
         language = _LANGUAGES.get(suffix, suffix.lstrip("."))
-        placeholder = self.render("placeholder.j2", blocks=len(seed.blocks))
+        placeholder = self.render(
+            "placeholder.j2", blocks=len(seed.blocks), is_prose=is_prose(seed.entry)
+        )
         self._frozen = {
             path: text for path in seed.files if (text := outline(seed, path, placeholder))
         }
@@ -100,6 +103,8 @@ class Prompts:
             limits=task.config.limits,
             requirements=task.config.sandbox.requirements,
             language=language,
+            is_prose=is_prose(seed.entry),
+            fence="````" if any("\n```" in text for text in seed.files.values()) else "```",
             calls=_with_argument_names(calls, seed),
             by_name=len(whole_blocks(seed)) == len(seed.blocks),
         )
