@@ -2,7 +2,7 @@
 
 import json
 
-from evolve.config import Config, Record, Section
+from evolve.config import Config, Record, Section, Stage
 
 INTRODUCTION = """# Configuration
 
@@ -15,7 +15,9 @@ def table(section, prefix=""):
     rows = ["| Key | Default | Meaning |", "|---|---|---|"]
     for name, field in section.model_fields.items():
         if not isinstance(field.default, Section):
-            default = "" if field.default is None else f"`{toml(field.default)}`"
+            default = (
+                "" if field.default is None or field.is_required() else f"`{toml(field.default)}`"
+            )
             rows.append(f"| `{prefix}{name}` | {default} | {field.description} |")
     return "\n".join(rows) + "\n"
 
@@ -30,7 +32,7 @@ def page():
         if isinstance(field.default, Section):
             heading = name.replace("_", " ").capitalize()
             parts += [f"## {heading}\n", table(type(field.default), f"{name}.")]
-    parts += ["## Record\n", table(Record, "record.")]
+    parts += ["## Stages\n", table(Stage, "stages."), "## Record\n", table(Record, "record.")]
     return "\n".join(parts)
 
 

@@ -184,6 +184,24 @@ class Experience(Section):
     lessons: list[str] = Field(default=[], description="To start from; `--lessons` reads a file.")
 
 
+class Stage(Section):
+    name: str = Field(description="What the evaluator gets as `stage`.")
+    metric: str | None = Field(
+        default=None, description="What its gate looks at. Default: the first objective."
+    )
+    at_least: float | None = Field(default=None, description="A program goes on from this value.")
+    at_most: float | None = Field(default=None, description="A program goes on up to this value.")
+    within: Annotated[float, Field(ge=0)] | None = Field(
+        default=None,
+        description="It may be worse than the best program by this share, such as 0.1.",
+    )
+    seconds: Amount | None = Field(default=None, description="A time limit below `limits.seconds`.")
+
+    @property
+    def has_gate(self) -> bool:
+        return (self.at_least, self.at_most, self.within) != (None, None, None)
+
+
 class Record(Section):
     when: dict[str, JsonValue] = Field(
         default={}, description="The parameters that it holds for. Default: those in task.toml."
@@ -216,6 +234,9 @@ class Config(Section):
         default=None,
         description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator.",
     )
+    stages: list[Stage] = Field(
+        default=[], description="A cascade of rising cost. The last stage gives the score."
+    )
     record: list[Record] = Field(
         default=[], description="What is known of the problem. The first that fits counts."
     )
@@ -243,6 +264,26 @@ class Config(Section):
         if not (isinstance(records, list) and all(isinstance(each, dict) for each in records)):
             return data
         return {**data, "record": [{"when": data.get("parameters", {}), **r} for r in records]}
+
+    @model_validator(mode="after")
+    def _check_stages(self) -> Config:
+        if len({stage.name for stage in self.stages}) < len(self.stages):
+            raise ValueError("two stages have the same name. Rename one")
+        if self.stages and self.stages[-1].has_gate:
+            raise ValueError(
+                "the last stage gives the score, and has no gate. Put a gate on the stage that "
+                "a program has to pass"
+            )
+        for stage in self.stages:
+            if stage.within is not None and self.metric_of(stage) not in self.objectives:
+                raise ValueError(
+                    f"`within` needs to know if more {stage.metric} is better. "
+                    "Add it to [objectives], or use at_least or at_most"
+                )
+        return self
+
+    def metric_of(self, stage: Stage) -> str:
+        return stage.metric or next(iter(self.objectives))
 
     @property
     def known(self) -> Record | None:
@@ -324,6 +365,10 @@ def keys(section: type[Section] = Config, prefix: str = "") -> Iterable[str]:
 def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if not key and "ctx" in problem:
+        return f"{problem['ctx']['error']}."
+    if problem["type"] == "missing":
+        return f"{key} is missing. Add it."
     if problem["type"] != "extra_forbidden":
         return f"{key} is {problem['input']!r:.60}. {problem['msg']}."
     misplaced = [known for known in keys() if known.split(".")[-1] == key.split(".")[-1]]

@@ -13,8 +13,12 @@ from evolve.source import Source
 
 SEED_ID = 1
 
-Status = Literal["ok", "invalid", "timeout", "crashed", "familiar"]
-"""Only a trial can be `familiar`: it was ended early, since it behaved like a known program."""
+Status = Literal["ok", "invalid", "timeout", "crashed", "gated", "familiar", "unscored"]
+"""A `gated` program works, but did too badly in an early stage to get a score.
+
+Only a trial can be `familiar`: it was ended early, since it behaved like a known program.
+An `unscored` program has no result from today's evaluator.
+"""
 Metrics = Mapping[str, float]
 
 
@@ -77,11 +81,11 @@ class Program:
 
     @cached_property
     def result(self) -> Result:
-        return combine(self.results)
+        return combine(self.results) if self.results else Result("unscored")
 
     @property
     def metrics(self) -> Metrics:
-        return self.result.metrics if self.results else {}
+        return self.result.metrics
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 Outcome = Literal[
     "pending",  # its child is not evaluated yet
     "ok",  # a new, valid program
+    "gated",  # it works, but stopped at a stage's gate
     "duplicate",
     "invalid",
     "timeout",

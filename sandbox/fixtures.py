@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from . import solutions
 from .desk import Line
 from .errors import BrokenEvaluator
 from .measure import Measure
@@ -33,6 +34,8 @@ def fixtures_for(
         "original_shell": lambda: Shell(original),
         "measure": lambda: Measure(candidate, original, line),
         **{name: partial(job["given"].get, name) for name in job["given"]},
+        "best": lambda: solutions.decode(job["given"].get("best")),
+        "solution": lambda: solutions.decode(job["given"].get("solution")),
     }
 
 

@@ -8,12 +8,13 @@ import numbers
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from . import solutions
 from .behaviour import Behaviour, Familiar
 from .candidate import run_module, seed_libraries
 from .errors import BrokenEvaluator
@@ -116,6 +117,7 @@ def _evaluate(job: dict[str, Any], task: TaskFiles, fixtures: dict[str, Callable
     evaluator = _import_evaluator(task)
     if job["function"] is None:
         functions = ["evaluate", *["held_out"] * hasattr(evaluator, "held_out")]
+        functions += ["verify"] * _is_a_verifier(getattr(evaluator, "verify", None), fixtures)
         return _Fixtures(
             {
                 name: _fixture_names(name, getattr(evaluator, name, None), list(fixtures))
@@ -129,6 +131,12 @@ def _evaluate(job: dict[str, Any], task: TaskFiles, fixtures: dict[str, Callable
 
 class _Fixtures(dict[str, list[str]]):
     """The fixtures that each of the evaluator's functions names."""
+
+
+def _is_a_verifier(function: Any, known: Collection[str]) -> bool:
+    """An evaluator may well have a helper of its own by that name."""
+    names = inspect.signature(function).parameters if inspect.isfunction(function) else ()
+    return "solution" in names and all(name in known for name in names)
 
 
 def _import_evaluator(task: TaskFiles) -> Any:
@@ -163,6 +171,8 @@ def _read_scores(returned: Any) -> Verdict:
         returned = {"score": returned}
     if not isinstance(returned, dict):
         raise TypeError(f"the evaluator must return a number or a dict, not {returned!r:.80}")
+    returned = dict(returned)
+    solution = returned.pop("solution", None)
     metrics = {
         str(name)[:100]: _plain(value) for name, value in returned.items() if _is_number(value)
     }
@@ -173,7 +183,8 @@ def _read_scores(returned: Any) -> Verdict:
         for name, text in returned.items()
         if isinstance(text, str) and text
     ]
-    return {"status": "ok", "metrics": metrics, "feedback": "\n".join(notes)}
+    verdict = {"status": "ok", "metrics": metrics, "feedback": "\n".join(notes)}
+    return verdict if solution is None else {**verdict, "solution": solutions.encode(solution)}
 
 
 def _is_number(value: Any) -> bool:

@@ -85,6 +85,7 @@ class Supervisor:
         self._candidates.close()
 
     def _evaluate(self, job: dict[str, Any]) -> Verdict:
+        self._limits["seconds"] = job["seconds"]
         verdicts, outputs = self._start(job)
         started = time.monotonic()
         received = {pipe: bytearray() for pipe in (verdicts, *outputs)}

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
+from evolve.config import Config, Stage
 from evolve.errors import EvolveError, UsageError
+from evolve.evaluation.checks import checked
 from evolve.evaluation.devices import MOST_DEFAULT_WORKERS, is_timed, usable_cores
 from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.seeds import evaluation_seed
@@ -48,9 +50,16 @@ class Job:
     given: Mapping[str, Any] = field(default_factory=dict)
     """Fixtures that are JSON data, such as `stage`. They override the task's own."""
 
+    def stage(self, config: Config) -> Stage | None:
+        """The one that it names, or else the last."""
+        named = [stage for stage in config.stages if stage.name == self.given.get("stage")]
+        return next(iter(named or config.stages[-1:]), None)
+
 
 class Pool(Protocol):
     size: int
+    fixtures: Mapping[str, Sequence[str]]
+    """The evaluator's functions, and the fixtures that each names."""
 
     async def evaluate(self, job: Job) -> Result:
         """Run a job when a worker is free. Raises `Unavailable` rather than blame the candidate."""
@@ -59,12 +68,9 @@ class Pool(Protocol):
 class LocalPool:
     """Workers on this machine. Use it with `async with`."""
 
-    fixtures: Mapping[str, Sequence[str]]
-    """The evaluator's functions, and the fixtures that each names."""
-
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
         self.size = size or task.config.workers or min(MOST_DEFAULT_WORKERS, usable_cores())
-        self.fixtures = {}
+        self.fixtures: Mapping[str, Sequence[str]] = {}
         self._task = task
         self._sandbox = Sandbox(task, hidden, self.size)
         self._workers: set[Worker] = set()
@@ -81,6 +87,11 @@ class LocalPool:
         self._idle = [*[None] * (self.size - 1), await self._start_worker()]
         try:
             self.fixtures = (await self._verdict(Job(self._task.seed, 0, None)))["fixtures"]
+            if self._task.config.stages and "stage" not in self.fixtures["evaluate"]:
+                raise UsageError(
+                    "task.toml has [[stages]], but evaluate() cannot tell them apart. "
+                    "Give it the parameter `stage`."
+                )
         except BaseException:
             await self.__aexit__()
             raise
@@ -111,8 +122,9 @@ class LocalPool:
             verdict["output"],
             verdict.get("calls", {}),
             Behaviour(**verdict["behaviour"]) if "behaviour" in verdict else None,
+            verdict.get("solution"),
         )
-        return self._task.objectives.check(result)
+        return checked(result, self._task.config, job.stage(self._task.config))
 
     async def _verdict(self, job: Job) -> Any:
         failures = 0
@@ -218,12 +230,16 @@ def with_import_advice(feedback: str) -> str:
 
 
 def _message(job: Job, task: Task, fixtures: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    config = task.config
+    stage, seconds = job.stage(config), config.limits.seconds
+    given = {"parameters": config.parameters, "stage": stage and stage.name}
     return {
         "function": job.function,
+        "seconds": min(seconds, (stage and stage.seconds) or seconds),
         "files": job.source.files,
         "entry": job.source.entry,
         "fixtures": fixtures.get(job.function or ""),
-        "given": {"parameters": task.config.parameters, "stage": None, "best": None, **job.given},
+        "given": {**given, **job.given},
         "seed": job.seed,
         "candidate_seed": evaluation_seed(job.seed, "candidate", 0),
         "trace": job.trace,

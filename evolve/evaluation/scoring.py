@@ -6,6 +6,7 @@ from pathlib import Path
 from evolve.errors import UsageError
 from evolve.evaluation.pool import Job, LocalPool, with_import_advice
 from evolve.evaluation.seeds import evaluation_seed
+from evolve.evaluation.stages import Bars, early_stages
 from evolve.program import Result
 from evolve.source import Source
 from evolve.task import Task
@@ -15,9 +16,19 @@ async def score(task: Task, source: Source, *, held_out: bool = False) -> Result
     async with solitary_pool(task) as pool:
         if held_out and "held_out" not in pool.fixtures:
             raise UsageError(f"{task.name} has no held-out score. Add `def held_out(program):`.")
-        first = Job(source, evaluation_seed(task.config.seed, "score", 0))
-        result = await pool.evaluate(held_out_job(task, source) if held_out else first)
+        result = await (
+            pool.evaluate(held_out_job(task, source)) if held_out else _cascade(task, source, pool)
+        )
     return replace(result, feedback=with_import_advice(result.feedback))
+
+
+async def _cascade(task: Task, source: Source, pool: LocalPool) -> Result:
+    job = Job(source, evaluation_seed(task.config.seed, "score", 0))
+    bars: Bars | None = None if source == task.seed else {}
+    async for _, result in early_stages(task.config, job, pool.evaluate, bars):
+        if not result.ok:
+            return replace(result, status="invalid") if result.status == "gated" else result
+    return await pool.evaluate(job)
 
 
 def held_out_job(task: Task, source: Source) -> Job:

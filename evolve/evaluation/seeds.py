@@ -3,10 +3,10 @@
 import hashlib
 from typing import Literal
 
+Series = Literal["score", "trial", "duel", "final", "held_out", "candidate"]
 
-def evaluation_seed(
-    run_seed: int, series: Literal["score", "trial", "held_out", "candidate"], index: int
-) -> int:
+
+def evaluation_seed(run_seed: int, series: Series, index: int | tuple[int, int]) -> int:
     """Hashed, so that a candidate cannot guess it; below 2**31, so that any library takes it."""
     digest = hashlib.sha256(f"{run_seed} {series} {index}".encode()).digest()
     return int.from_bytes(digest[:4]) >> 1
