@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
-from statistics import mean, median, stdev
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
+from evolve.intervals import interval
 from evolve.program import Objectives
 
 if TYPE_CHECKING:
@@ -31,7 +31,10 @@ def judge_variants(variants: Mapping[str, Sequence[Run]]) -> Data:
         "variants": [
             {
                 "name": name,
-                **{key: _spread([run[key] for run in own]) for key in ("score", "held_out", "tokens")},
+                **{
+                    key: _spread([run[key] for run in own])
+                    for key in ("score", "held_out", "tokens")
+                },
                 "verdict": verdict(baseline, [run[basis] for run in own], objectives)
                 if index
                 else "baseline",
@@ -44,14 +47,16 @@ def judge_variants(variants: Mapping[str, Sequence[Run]]) -> Data:
 
 def verdict(baseline: Values, other: Values, objectives: Objectives) -> str:
     """By a paired t-test at 95%: runs with the same seed were scored on the same instances."""
-    if None in baseline or None in other:
+    pairs = zip(baseline, other, strict=True)
+    gains = [objectives.orient(b - a) for a, b in pairs if a is not None and b is not None]
+    if len(gains) < len(other):
         return "unknown: a winner fails the held-out test"
-    gains = [objectives.orient(b - a) for a, b in zip(baseline, other, strict=True)]  # type: ignore[operator]
     if len(gains) < 2:
         return "unknown: one seed shows no noise"
-    if abs(mean(gains)) <= margin(gains):
+    gain = interval(gains)
+    if abs(gain.mean) <= gain.margin:
         return "within the noise"
-    return "better" if mean(gains) > 0 else "worse"
+    return "better" if gain.mean > 0 else "worse"
 
 
 def _outcome(run: Run, objectives: Objectives) -> Data:

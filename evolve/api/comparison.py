@@ -43,7 +43,9 @@ def compare(
     ]
     numbers: list[dict[str, list[int]]] = [{name: [] for name in variants} for _ in plans]
     # Seed by seed, so that a machine's changing speed touches every variant alike.
-    for seed, (plan, done), name in product(range(seeds), zip(plans, numbers, strict=True), variants):
+    for seed, (plan, done), name in product(
+        range(seeds), zip(plans, numbers, strict=True), variants
+    ):
         task = plan[name].updated({"seed": plan[name].config.seed + seed})
         log.info("%s, %s, seed %d of %d", task.name, name, seed + 1, seeds)
         done[name].append(_finished_run(task, db, watch))
@@ -96,6 +98,6 @@ def _can_grow(old: Budget, new: Budget) -> bool:
 
 
 def _has_ended(run: Run) -> bool:
-    """A run that was stopped during its held-out scoring has a reason too, but lacks that."""
-    ended = run.stop_reason in (*Budget.model_fields, "nothing left to try")
-    return ended and bool(run.held_out(run.program("seed"))) == bool(run.held_out(run.program("best")))
+    """Also with its held-out scores, which come last."""
+    scored = {run.held_out(run.program(name)) is not None for name in ("seed", "best")}
+    return run.stop_reason in (*Budget.model_fields, "nothing left to try") and len(scored) == 1

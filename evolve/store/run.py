@@ -151,6 +151,10 @@ class Run:
         programs = self.programs(self.state("standings")["front"])
         return sorted(programs, key=self.objectives.rank, reverse=True)
 
+    def leaders(self) -> Sequence[Any]:
+        """Each new best score, with the samples, tokens and seconds that were spent by then."""
+        return self.rows(self._select(schema.leaders).order_by(schema.leaders.c.number))
+
     def answers(self, purpose: str) -> Sequence[Any]:
         """The number, parents and notes of each sample that answered such a question."""
         c = schema.samples.c
