@@ -11,12 +11,11 @@ from matplotlib.figure import Figure
 
 FORMATS = (".svg", ".png", ".pdf")
 _POINTS = 200
-_STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "evolve"}
 
 
 def plot_variants(tasks: Sequence[dict[str, Any]], path: Path) -> None:
     """A panel for each task. A line is the median over the seeds, and its band their range."""
-    with rc_context(_STYLE):
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "evolve"}):
         figure = Figure(figsize=(6 * len(tasks), 4), layout="constrained")
         for axes, task in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
             _panel(axes, task)

@@ -72,8 +72,8 @@ class Experience(Guidance):
                 about = (rollout["program"],)
                 return Question("summarise", rollout, _SUMMARY_TOKENS, "The change", about)
         values |= {"better": better, "worse": worse}
-        about = better["program"], worse["program"]
-        return Question("compare", values, lesson_tokens, "Lesson:", about)
+        pair = better["program"], worse["program"]
+        return Question("compare", values, lesson_tokens, "Lesson:", pair)
 
     def answer(self, question: Question, reply: str) -> Notes | None:
         if question.purpose == "consolidate":

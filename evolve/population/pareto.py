@@ -37,7 +37,7 @@ class Front:
         if not self.wants(program):
             return
         vector, rank = self._vector(program), self._objectives.rank
-        self._keep(~(vector >= self._vectors).all(axis=1))
+        self._keep(np.any(vector < self._vectors, axis=1))
         own = rank(program)
         place = bisect_left(self.programs, True, key=lambda each: rank(each) < own)
         self.programs.insert(place, program)
