@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -56,6 +57,23 @@ class Sandbox(Section):
     requirements: list[Annotated[str, AfterValidator(_requirement)]] = Field(
         default=[], description="Packages to install beside numpy."
     )
+
+
+Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Program(Section):
+    root: str = Field(default=".", description="An existing project's folder, from task.toml.")
+    evolve: Paths = Field(
+        default=[], description="What may change in it: `file`, `file::name`, `file::Class.method`."
+    )
+    entry: str | None = Field(
+        default=None, description="The file that is `program`. Default: the first that evolves."
+    )
+    include: Paths = Field(
+        default=[], description="Files that candidates need although .gitignore matches them."
+    )
+    exclude: Paths = Field(default=[], description="Further files to keep from candidates.")
 
 
 class Budget(Section):
@@ -244,6 +262,7 @@ class Config(Section):
         default={}, description="Qualities for a model to grade, and what each one means."
     )
     label: str = Field(default="", description="A name for the run, which `evolve runs` shows.")
+    program: Program = Program()
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     budget: Budget = Budget()
@@ -372,4 +391,5 @@ def _explain(error: ValidationError) -> str:
     if problem["type"] != "extra_forbidden":
         return f"{key} is {problem['input']!r:.60}. {problem['msg']}."
     misplaced = [known for known in keys() if known.split(".")[-1] == key.split(".")[-1]]
+    misplaced = [known for known in misplaced if known.startswith("limits.")] or misplaced
     return f"unknown key {key}. {suggest(key, misplaced or keys())}"

@@ -58,6 +58,7 @@ def status(run: Run, store: Store) -> Data:
     return {
         **data,
         "sandbox": config.sandbox.kind,
+        "sealed": not run.state("rival"),
         "budget": config.budget.model_dump(exclude_none=True),
         **{f"{key}s": _grouped(spending, key) for key in ("model", "operator", "style")},
         "errors": [{"error": examples[kind], "count": count} for kind, count in commonest],

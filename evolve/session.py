@@ -37,7 +37,15 @@ from evolve.task import Task
 
 DEFAULT_SAMPLES = 100
 DEFAULT_MINUTES_WITHOUT_MODEL = 5
-_FIXED = ("objectives", "parameters", "seed", "repeats", "population", "sandbox.requirements")
+_FIXED = (
+    "objectives",
+    "parameters",
+    "seed",
+    "repeats",
+    "population",
+    "program",
+    "sandbox.requirements",
+)
 
 Watcher = Callable[[Progress], None]
 
@@ -65,7 +73,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
             journal.add_evaluation(SEED_ID, "score", number, result)
         for index, source in enumerate(others, start=1):
             ledger.adopt(source, (SEED_ID,), "seed", index % task.config.population.islands)
-        journal.save_states({"calls": seed.result.calls})
+        journal.save_states({"rival": task.rival and task.rival.name, "calls": seed.result.calls})
         journal.commit()
         await _search(task, pool, models, ledger, watch)
         return journal.run
@@ -213,7 +221,7 @@ def _with_a_budget(task: Task) -> Task:
 
 def _task_of(run: Run, settings: Settings) -> Task:
     """The run's task as it was, with the new settings."""
-    task = Task.load(run.task)
+    task = Task.load(run.task).updated({"program": run.config.data().get("program", {})})
     before, now = run.task_files, task.hashes()
     if changed := [name for name in before if before[name] != now.get(name)]:
         raise UsageError(

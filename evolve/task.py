@@ -6,22 +6,21 @@ import hashlib
 import os
 import shutil
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
 
+from evolve import rivals
 from evolve.config import Config, Settings
 from evolve.errors import UsageError, suggest
+from evolve.folders import CONFIG, EVALUATOR, files_in, is_left_out, read_bytes, read_text
 from evolve.program import Objectives
+from evolve.project import Project, find_root
 from evolve.resources import bundled
-from evolve.source import Source
+from evolve.source import Source, whole_span
 
-EVALUATOR = "evaluator.py"
-CONFIG = "task.toml"
 MAX_PROGRAM_BYTES = 2 * 2**20
 MAX_TASK_BYTES = 256 * 2**20
-_LEFT_OUT = (".*", "__pycache__", "*~", "*.bak", "*.orig", "nohup.out", "Thumbs.db")
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,36 @@ class Task:
     seed: Source
     files: Mapping[str, bytes]
     """Everything in the folder. The judge gets these, and the candidate does not."""
+    project: Project | None = None
+    rival: rivals.Rival | None = None
+    """If the folder was written for another tool."""
 
     @classmethod
     def load(cls, place: str | Path = ".", settings: Settings | None = None) -> Task:
         """Read a task from a folder, or a bundled one by its name."""
         folder = find_task(place)
-        files = {
-            path.relative_to(folder).as_posix(): _read(path)
-            for path in _files_in(folder, MAX_TASK_BYTES)
-        }
-        config = _read_config(folder / CONFIG).updated(settings or {})
-        return cls(folder, config, read_program(_seed_path(folder)), files)
+        config = _read_config(folder / CONFIG)
+        if config.program.evolve or any(key.startswith("program") for key in settings or {}):
+            return cls._in_place(folder, config.updated(settings or {}))
+        files = _read_files(folder, rivals.earlier_results(folder))
+        chosen = Path(place).name if Path(place).expanduser().is_file() else ""
+        if rival := rivals.recognise(folder, files, chosen):
+            config = rival.config_under(config).updated(settings or {})
+            return cls(folder, config, _lenient_seed(folder / rival.seed), files, rival=rival)
+        _require_evaluator(folder)
+        return cls(folder, config.updated(settings or {}), read_program(_seed_path(folder)), files)
+
+    @classmethod
+    def _in_place(cls, folder: Path, config: Config) -> Task:
+        _require_evaluator(folder)
+        root = find_root(folder, config.program.root)
+        own = [folder / name for name in (EVALUATOR, CONFIG) if (folder / name).exists()]
+        project = Project.read(root, config.program, [folder, *own])
+        if root == folder:
+            files = {**project.files, **_read_files(folder, set(folder.iterdir()) - {*own})}
+        else:
+            files = _read_files(folder, [root])
+        return cls(folder, config, project.seed(), files, project)
 
     @property
     def name(self) -> str:
@@ -50,6 +68,8 @@ class Task:
     @property
     def place(self) -> str:
         """What `load` finds it by, from any folder and after an upgrade."""
+        if self.rival:
+            return str(self.folder / self.rival.file)
         return self.name if self.folder.parent == bundled("tasks") else str(self.folder)
 
     @property
@@ -74,22 +94,58 @@ class Task:
                 f"The description does not fit the parameters: {error}. Mend either."
             ) from None
 
+    @property
+    def evaluator(self) -> str:
+        """Its text."""
+        name = self.rival.settings["evaluator"] if self.rival else EVALUATOR
+        return self.files[name].decode(errors="replace")
+
+    @property
+    def judge_files(self) -> Mapping[str, bytes]:
+        return self.rival.judge_files(self.name, self.files) if self.rival else self.files
+
+    def notices(self) -> list[str]:
+        """What the user should know before anything is evaluated."""
+        if project := self.project:
+            return [
+                f"Project: {project.root}, of which candidates see {len(project.files):,} files"
+            ]
+        return self.rival.notices() if self.rival else []
+
     def hashes(self) -> dict[str, str]:
-        return {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+        """Of the task's files and the project's, by their paths from the task's folder."""
+        theirs = self.project.files if self.project else {}
+        prefix = self._project_prefix()
+        files = {**{prefix + name: data for name, data in theirs.items()}, **self.files}
+        return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
 
     def updated(self, settings: Settings) -> Task:
-        return replace(self, config=self.config.updated(settings))
+        config = self.config.updated(settings)
+        if config.program != self.config.program:
+            return self._in_place(self.folder, config)
+        return replace(self, config=config)
 
     def only(self, names: Collection[str]) -> Task:
-        return replace(self, files={name: self.files[name] for name in names})
+        """Without the files that are not among these keys of `hashes`."""
+        files = {name: data for name, data in self.files.items() if name in names}
+        prefix, project = self._project_prefix(), self.project
+        if project:
+            kept = {name: data for name, data in project.files.items() if prefix + name in names}
+            project = replace(project, files=kept)
+        return replace(self, files=files, project=project)
 
     def candidate(self, path: Path) -> Source:
         """The program in a folder, or the seed with a file of any name in place of its entry."""
+        if self.project:
+            return self.project.version_in(path)
         if path.is_dir():
-            is_task = (path / EVALUATOR).exists()
-            return read_program(_seed_path(path) if is_task else path)
-        (text,) = read_program(path).files.values()
+            return Task.load(path).seed if _has_evaluator(path) else read_program(path)
+        (text,) = (_lenient_seed if self.rival else read_program)(path).files.values()
         return Source({**self.seed.files, self.seed.entry: text})
+
+    def _project_prefix(self) -> str:
+        root = os.path.relpath(self.project.root, self.folder) if self.project else "."
+        return f"{root}/".removeprefix("./")
 
 
 def bundled_tasks() -> list[str]:
@@ -100,24 +156,39 @@ def find_task(place: str | Path) -> Path:
     folder = Path(place).expanduser()
     if folder.is_file():
         folder = folder.parent
-    if (folder / EVALUATOR).is_file():
+    if _has_evaluator(folder) and (
+        (folder / EVALUATOR).exists() or str(place) not in bundled_tasks()
+    ):
         return folder.resolve()
     if str(place) in bundled_tasks():
         return bundled("tasks") / place
     if folder.is_dir():
-        raise UsageError(
-            f"{folder.resolve()} has no {EVALUATOR}. "
-            "Name a task's folder, or make one with `evolve init NAME`."
-        )
+        _require_evaluator(folder)
     raise UsageError(
         f"There is no folder or bundled task named {place}. {suggest(str(place), bundled_tasks())}"
     )
 
 
-def copy_task(template: Path, destination: Path) -> None:
+def _has_evaluator(folder: Path) -> bool:
+    return any(path.is_file() for pattern in rivals.EVALUATORS for path in folder.glob(pattern))
+
+
+def _require_evaluator(folder: Path) -> None:
+    if not (folder / EVALUATOR).is_file():
+        raise UsageError(
+            f"{folder.resolve()} has no {EVALUATOR}. "
+            "Name a task's folder, or make one with `evolve init NAME`."
+        )
+
+
+def require_unused(destination: Path) -> None:
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise UsageError(f"{destination} already exists. Choose another name.")
-    for path in list(_files_in(template, MAX_TASK_BYTES)):
+
+
+def copy_task(template: Path, destination: Path) -> None:
+    require_unused(destination)
+    for path in list(files_in(template, MAX_TASK_BYTES)):
         copy = destination / path.relative_to(template)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
@@ -129,8 +200,8 @@ def read_program(path: Path) -> Source:
         raise UsageError(f"There is no file {path}. Check the path.")
     root = path if path.is_dir() else path.parent
     files = {
-        each.relative_to(root).as_posix(): _decode(each)
-        for each in _files_in(path, MAX_PROGRAM_BYTES)
+        each.relative_to(root).as_posix(): read_text(each)
+        for each in files_in(path, MAX_PROGRAM_BYTES)
     }
     source = Source(files)
     if not source.blocks:
@@ -138,11 +209,27 @@ def read_program(path: Path) -> Source:
     return source
 
 
+def _read_files(folder: Path, without: Collection[Path]) -> dict[str, bytes]:
+    paths = files_in(folder, MAX_TASK_BYTES, without)
+    return {path.relative_to(folder).as_posix(): read_bytes(path) for path in paths}
+
+
+def _lenient_seed(path: Path) -> Source:
+    """OpenEvolve does not enforce markers, so where they don't pair up, all may change."""
+    try:
+        return read_program(path)
+    except UsageError as error:
+        if "marker" not in str(error) and "EVOLVE-BLOCK" not in str(error):
+            raise
+    text = read_text(path)
+    return Source({path.name: text}, (whole_span(path.name, text),))
+
+
 def _seed_path(folder: Path) -> Path:
     found = [
         path
         for path in sorted(folder.iterdir())
-        if path.stem == "program" and (path.suffix or path.is_dir()) and not _is_left_out(path)
+        if path.stem == "program" and (path.suffix or path.is_dir()) and not is_left_out(path)
     ]
     if len(found) > 1 and folder / "program.py" not in found:
         names = " and ".join(path.name for path in found)
@@ -156,9 +243,11 @@ def _read_config(path: Path) -> Config:
     if not path.exists():
         return Config()
     try:
-        config = Config.read(tomllib.loads(_decode(path, "utf-8-sig")), str(path))
+        config = Config.read(tomllib.loads(read_text(path, "utf-8-sig")), str(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    if config.program.model_fields_set and not config.program.evolve:
+        raise UsageError(f'{path} does not say what evolves. Add evolve = ["file.py::function"].')
     # A task may be a stranger's, so it can neither leave the sandbox nor help itself to a secret.
     if config.sandbox.kind == "none":
         raise UsageError(f"{path} cannot switch the sandbox off. Pass --sandbox none instead.")
@@ -169,50 +258,3 @@ def _read_config(path: Path) -> Config:
                 "Put the key in such a variable."
             )
     return config
-
-
-def _files_in(path: Path, most_bytes: int) -> Iterator[Path]:
-    total = 0
-    for file in _walk(path):
-        total += file.stat().st_size
-        if total > most_bytes:
-            raise UsageError(
-                f"{path} holds more than {most_bytes >> 20} MB, with {file.name}. "
-                "Move out what is not needed."
-            )
-        yield file
-
-
-def _walk(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    elif path.is_dir():
-        for child in sorted(path.iterdir()):
-            if not _is_left_out(child):
-                yield from _walk(child)
-
-
-def _is_left_out(path: Path) -> bool:
-    """Hidden files, logs, environments, databases of runs, and this command's own output."""
-    if any(fnmatch(path.name, pattern) for pattern in _LEFT_OUT) or not path.exists():
-        return True
-    if path.suffix == ".log" and path.with_name(EVALUATOR).exists():
-        return path.name.encode() not in path.with_name(EVALUATOR).read_bytes()
-    database = str(path).removesuffix("-wal").removesuffix("-shm").removesuffix("-locks")
-    if (path / "pyvenv.cfg").exists() or Path(f"{database}-locks").exists():
-        return True
-    return any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _decode(path: Path, encoding: str = "utf-8") -> str:
-    try:
-        return _read(path).decode(encoding)
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -11,6 +11,7 @@ from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
+from .project import Tree, import_entry
 from .wire import Wire, WireClosed
 
 
@@ -20,9 +21,12 @@ class CandidateWire(Wire):
         self._folder = os.getcwd()
         self.share(self._load)
 
-    def _load(self, files: dict[str, str], entry: str, seed: int) -> ModuleType:
-        place(files)
+    def _load(self, files: dict[str, str], entry: str, seed: int, tree: Tree | None) -> ModuleType:
         seed_libraries(seed)
+        if tree:
+            self._folder = tree["root"]
+            return import_entry(tree)
+        place(files)
         sys.path.insert(0, self._folder)
         if "/" in entry:  # part of a package, whose imports may be relative
             return import_module(entry[:-3].removesuffix("/__init__").replace("/", "."))

@@ -14,15 +14,22 @@ from contextlib import suppress
 from typing import NoReturn
 
 from .candidate import place
+from .project import Tree, export_path, link_here
 from .wire import Wire, WireClosed
 
 
 def run(
-    files: dict[str, str] | None, argv: list[str], data: bytes, timeout: float | None
+    files: dict[str, str] | None,
+    tree: Tree | None,
+    argv: list[str],
+    data: bytes,
+    timeout: float | None,
 ) -> tuple[int, bytes, bytes, float]:
     """The exit status, both outputs, and the seconds. `files` are written first."""
+    if tree:
+        export_path(tree)
     if files is not None:
-        place(files)
+        link_here(tree) if tree else place(files)
     # Files, unlike pipes, need nobody to attend to them while the command is timed.
     with (
         tempfile.TemporaryFile() as stdin,

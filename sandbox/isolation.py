@@ -24,6 +24,7 @@ class Isolation:
     """Making one moves the supervisor into it. Each party works in a folder of its own."""
 
     task: Path
+    project: Path  # both parties read it, and only the supervisor writes to it
     judge: Path
     candidate: Path
     shared: tuple[Path, ...] = ()  # further folders that the candidate can write to
@@ -53,8 +54,8 @@ class Unconfined(Isolation):
 
     def __init__(self, setup: dict[str, Any]) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="evolve-", dir=setup["temporary"])).resolve()
-        self.task, self.judge, self.candidate = (self._root / name for name in "tjc")
-        for folder in (self.task, self.judge, self.candidate):
+        self.task, self.project, self.judge, self.candidate = (self._root / name for name in "tpjc")
+        for folder in (self.task, self.project, self.judge, self.candidate):
             folder.mkdir()
 
     def leave(self) -> None:
@@ -78,6 +79,7 @@ class LandlockOnly(Unconfined):
         super().__init__(setup)
         roots = [*_libraries(setup), Path("/proc/cpuinfo"), Path("/proc/meminfo")]
         readable, listable = landlock.around(roots, [*_hidden(setup), self._root])
+        readable.append(self.project)
         self._rulesets = {
             self.judge: landlock.Ruleset([*readable, self.task], listable, [self.judge, *_DEVICES]),
             self.candidate: landlock.Ruleset(readable, listable, [self.candidate, *_DEVICES]),
@@ -100,7 +102,7 @@ class LandlockOnly(Unconfined):
 class Namespaces(Isolation):
     """The candidate's namespaces lie inside the judge's, which hold only libraries."""
 
-    task, judge = Path("/evolve-task"), Path("/evolve-judge")
+    task, project, judge = Path("/evolve-task"), Path("/evolve-project"), Path("/evolve-judge")
 
     def __init__(self, setup: dict[str, Any]) -> None:
         libraries = _libraries(setup)
@@ -108,7 +110,7 @@ class Namespaces(Isolation):
         self.candidate = Path("/evolve-candidate" if uses_tmp else "/tmp")
         self._filter = seccomp.Filter(seccomp.ALWAYS)
         sizes = dict.fromkeys((self.judge, self.candidate), setup["folder_bytes"])
-        sizes[self.task] = setup["task_bytes"]
+        sizes |= {self.task: setup["task_bytes"], self.project: setup["project_bytes"]}
         hidden = _hidden(setup)
         namespaces.enter(
             namespaces.USERS | namespaces.NETWORK | namespaces.IPC | namespaces.HOSTNAME
@@ -126,6 +128,7 @@ class Namespaces(Isolation):
         namespaces.mount_processes(Path("/proc"))
         namespaces.cover(self.task)
         namespaces.cover(self.judge)
+        namespaces.make_read_only(self.project)
         namespaces.bind(self.candidate, Path("/dev/shm"))
 
     def confine(self, home: Path) -> None:
@@ -139,6 +142,7 @@ class Container(Isolation):
     """Inside Docker, which has mounted these folders. Each party is a different user."""
 
     task, judge, candidate = Path("/evolve-task"), Path("/evolve-judge"), Path("/tmp")
+    project = Path("/evolve-project")
     shared = (Path("/dev/shm"), Path("/dev/mqueue"))
 
     def __init__(self, _: dict[str, Any]) -> None:

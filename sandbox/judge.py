@@ -143,7 +143,7 @@ def _import_evaluator(task: TaskFiles) -> Any:
     # Links give the evaluator a writable folder that holds its files, for one evaluation.
     for name, path in task.paths.items():
         os.symlink(path, name)
-    sys.path.insert(0, os.getcwd())
+    sys.path[:0] = [os.getcwd(), *task.seed.get("tree", {}).get("path", ())]
     try:
         return run_module(task.code or task.compile())
     except (Exception, SystemExit) as error:

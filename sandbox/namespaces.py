@@ -51,7 +51,7 @@ def change_root(visible: list[Path], hidden: list[Path], scratch: dict[Path, int
         _staged(folder).mkdir(parents=True, exist_ok=True)
     for name, place in (("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")):
         _staged(Path("/dev", name)).symlink_to(f"/proc/self/fd{place}")
-    _make_read_only(_STAGING)
+    make_read_only(_STAGING)
     for folder, size in scratch.items():
         options = f"mode=700,size={size},nr_inodes={size // 4096}"
         _mount("tmpfs", _staged(folder), "tmpfs", _NO_SUID | _NO_DEVICES, options)
@@ -89,7 +89,7 @@ def _staged(path: Path) -> Path:
     return _STAGING / path.relative_to("/")
 
 
-def _make_read_only(path: Path) -> None:
+def make_read_only(path: Path) -> None:
     attributes = struct.pack("QQQQ", _READ_ONLY | _NO_SUID, 0, 0, 0)
     recursive = 0x8000
     linux.call("syscall", _MOUNT_SETATTR, -1, bytes(path), recursive, attributes, len(attributes))

@@ -8,6 +8,7 @@ from typing import Any
 
 from .desk import Line
 from .processes import wide_pipe
+from .project import Tree
 from .wire import CALL, Wire
 
 
@@ -16,7 +17,9 @@ class Party:
 
     def __init__(self, name: str, program: dict[str, Any], line: Line | None) -> None:
         self._name, self._line = name, line
-        self._files, self.entry = program["files"], program["entry"]
+        self.tree: Tree | None = program.get("tree")
+        self._files = {} if self.tree else program["files"]
+        self.entry: str = self.tree["file"] if self.tree else program["entry"]
         self._are_placed = False
         self.wire: Wire | None = None
         self.one_command = threading.Lock()
@@ -24,8 +27,8 @@ class Party:
 
     def imported(self, wire: Wire, seed: int) -> Any:
         """The program as a module, in the process at the wire's other end."""
-        self.wire, self._are_placed = wire, True
-        return wire.ask(CALL, 0, (self._files, self.entry, seed), None)
+        self.wire, self._are_placed = wire, self._are_placed or not self.tree
+        return wire.ask(CALL, 0, (self._files, self.entry, seed, self.tree), None)
 
     def unplaced(self) -> dict[str, str] | None:
         """The files, if this is the first process in the program's folder."""

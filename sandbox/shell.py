@@ -59,7 +59,8 @@ class Shell:
         with party.one_command:
             pipes = party.start(COMMAND)
             try:
-                answer = Wire(*pipes).ask(CALL, 0, (party.unplaced(), argv, data, timeout), None)
+                request = (party.unplaced(), party.tree, argv, data, timeout)
+                answer = Wire(*pipes).ask(CALL, 0, request, None)
             finally:
                 party.end(COMMAND)
                 for pipe in pipes:

@@ -25,6 +25,7 @@ from .fork_server import ForkServer
 from .isolation import ISOLATIONS, Isolation
 from .judge import Verdict
 from .processes import Ending, Nursery, descendants, uses_more_than, wide_pipe
+from .project import Trees
 
 _CHECK_EVERY_SECONDS = 0.02
 _OUTPUT_KEPT = 2000
@@ -64,21 +65,27 @@ class Supervisor:
         self._candidates = ForkServer(isolation, setup["folder_bytes"])
         self._idle_processes, self._idle_threads = descendants(most=1000)
         self._desk: Desk | None = None
+        self._trees: Trees | None = None
 
     def serve(self) -> None:
         self._stream.send("ready")
-        task = self._stream.receive()
+        self._install(self._stream.receive())
+        self._stream.send("ready")
+        while True:
+            # Anything else is a cancellation or an answer that came too late.
+            if "function" in (message := self._stream.receive() or {}):
+                self._stream.send(self._evaluate(message))
+
+    def _install(self, task: dict[str, Any]) -> None:
+        if task["project"]:
+            self._trees = Trees(self._isolation.project, task["project"], task["seed"]["files"])
+            task["seed"]["tree"] = self._trees.original
         for name, content in task["files"].items():
             path = self._isolation.task / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(base64.b64decode(content))
         self._task = judge.TaskFiles(self._isolation.task, self._isolation.judge, task["seed"])
         self._judges.preload(task["preload"])
-        self._stream.send("ready")
-        while True:
-            # Anything else is a cancellation or an answer that came too late.
-            if "function" in (message := self._stream.receive() or {}):
-                self._stream.send(self._evaluate(message))
 
     def close(self) -> None:
         self._judges.end()
@@ -109,6 +116,9 @@ class Supervisor:
 
     def _start(self, job: dict[str, Any]) -> tuple[int, list[int]]:
         """Start both parties. Returns the pipes that carry the verdict and what they print."""
+        if self._trees:
+            self._trees.put(job["files"])
+            job["tree"] = self._trees.candidate
         calls, answers = wide_pipe(), wide_pipe()
         verdicts, judge_output, candidate_output = (os.pipe() for _ in range(3))
         candidate_ends = [calls[0], answers[1], candidate_output[1]]

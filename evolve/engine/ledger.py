@@ -75,7 +75,7 @@ class Ledger:
         gain = self._gain(child, complete)
         if sample:
             assert result.status != "familiar"
-            error = "" if result.ok else result.feedback
+            error = sample.error if result.ok else f"{result.feedback}\n{sample.error}".strip()
             sample = replace(sample, outcome=result.status, error=error)
         self.journal.settle(child, sample)
         if result.ok:

@@ -43,6 +43,7 @@ def _confinement(limits: Limits, setup: Mapping[str, Any]) -> dict[str, Any]:
     folder = setup["folder_bytes"]
     # The supervisor enforces the task's limits. These catch what is too fast for it.
     memory = (limits.memory_mb + 512) * _MB + 3 * folder + setup["task_bytes"]
+    memory += setup["project_bytes"]
     return {
         "environment": ENVIRONMENT,
         "network_mode": "none",
@@ -51,6 +52,7 @@ def _confinement(limits: Limits, setup: Mapping[str, Any]) -> dict[str, Any]:
             "/tmp": f"exec,size={folder}",
             "/evolve-judge": f"exec,size={folder}",
             "/evolve-task": f"size={setup['task_bytes']}",
+            "/evolve-project": f"exec,mode=755,size={setup['project_bytes']}",
         },
         "shm_size": folder,
         "mem_limit": memory,

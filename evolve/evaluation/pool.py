@@ -84,6 +84,8 @@ class LocalPool:
         return self._sandbox.kind
 
     async def __aenter__(self) -> Self:
+        for notice in self._task.notices():
+            log.info("%s", notice)
         self._idle = [*[None] * (self.size - 1), await self._start_worker()]
         try:
             self.fixtures = (await self._verdict(Job(self._task.seed, 0, None)))["fixtures"]

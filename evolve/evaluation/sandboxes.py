@@ -13,9 +13,10 @@ from typing import Any
 from evolve.errors import UsageError
 from evolve.evaluation import native
 from evolve.evaluation.devices import Devices
+from evolve.evaluation.project import bytes_needed, packed
 from evolve.evaluation.worker import Launch, Worker, WorkerLost
 from evolve.resources import bundled
-from evolve.task import EVALUATOR, Task
+from evolve.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -52,18 +53,21 @@ class Sandbox:
         self.devices = Devices(workers or task.config.workers, [])
         self._task = task
         self._launch: Launch | None = None
-        limits = task.config.limits
+        limits, files, project = task.config.limits, task.judge_files, task.project
+        hidden = [*hidden, project.root] if project else hidden
         self._setup = {
             "limits": limits.model_dump(),
             "hidden": [str(path) for path in (task.folder, bundled("tasks"), *hidden)],
             "folder_bytes": (limits.disk_mb + 1) * 2**20,  # past the limit, so that it is seen
-            "task_bytes": sum(len(data) + 2**14 for data in task.files.values()) + 2**20,
+            "task_bytes": sum(len(data) + 2**14 for data in files.values()) + 2**20,
+            "project_bytes": bytes_needed(project),
             "temporary": tempfile.gettempdir(),
         }
         self._files = {
-            "files": {name: base64.b64encode(data).decode() for name, data in task.files.items()},
+            "files": {name: base64.b64encode(data).decode() for name, data in files.items()},
+            "project": project and packed(project),
             "seed": {"files": task.seed.files, "entry": task.seed.entry},
-            "preload": libraries_imported_by([task.files[EVALUATOR].decode(errors="replace")]),
+            "preload": libraries_imported_by([task.evaluator]),
         }
 
     @property

@@ -22,7 +22,7 @@ from evolve.operators.prompts import Background, Material, Prompts
 from evolve.population import Selection
 from evolve.program import SEED_ID, Program
 from evolve.source import Source
-from evolve.task import EVALUATOR, Task
+from evolve.task import Task
 
 _PLAN_TOKENS = 150
 _SMALLEST_EDIT = 128
@@ -53,7 +53,7 @@ class Composer:
         self._seed = lookup(SEED_ID)
         self._prompts = Prompts(task, calls, [*guidance.values(), *ensemble.operators.values()])
         self._context = {model: context_for(model, task) for model in ensemble.models}
-        self._needed = interface(task.seed, task.files[EVALUATOR].decode(errors="replace"))
+        self._needed = interface(task.seed, task.evaluator)
         self._rank = task.objectives.rank
         self._elites_shown = task.config.prompt.elites
 

@@ -14,9 +14,10 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from evolve.edits.child import goes_by_name
 from evolve.edits.outline import outline
 from evolve.edits.prose import is_prose
-from evolve.edits.python import first_line_of_only_function, parameter_names, whole_blocks
+from evolve.edits.python import first_line_of_only_function, parameter_names
 from evolve.errors import UsageError
 from evolve.guidance import Advice, Notes
 from evolve.program import Program
@@ -79,8 +80,11 @@ class Prompts:
         self._wordings = task.config.prompt.wordings
         # A task's templates are as untrusted as the rest of it.
         self._templates = SandboxedEnvironment(
-            loader=jinja2.FileSystemLoader(
-                [task.folder / "prompts", *folders, bundled("prompts")], "utf-8-sig"
+            loader=jinja2.ChoiceLoader(
+                [
+                    jinja2.FunctionLoader(partial(_own_template, task)),
+                    jinja2.FileSystemLoader([*folders, bundled("prompts")], "utf-8-sig"),
+                ]
             ),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -106,7 +110,8 @@ class Prompts:
             is_prose=is_prose(seed.entry),
             fence="````" if any("\n```" in text for text in seed.files.values()) else "```",
             calls=_with_argument_names(calls, seed),
-            by_name=len(whole_blocks(seed)) == len(seed.blocks),
+            by_name=goes_by_name(seed),
+            in_project=bool(task.project),
         )
 
     def system(self, background: Background, *, no_think: bool) -> str:
@@ -157,6 +162,12 @@ class Prompts:
         given = self._wordings.get(slot, usual)
         weights = given if isinstance(given, dict) else dict.fromkeys(given, 1.0)
         return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def _own_template(task: Task, name: str) -> str | None:
+    """Not from the disk, where a hidden link could lead to any of the host's files."""
+    data = task.files.get(f"prompts/{name}")
+    return None if data is None else data.decode("utf-8-sig")
 
 
 def _with_argument_names(calls: Mapping[str, Any], seed: Source) -> dict[str, Any]:

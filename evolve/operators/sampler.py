@@ -69,7 +69,8 @@ class Sampler:
             if reply.finish != "stop":
                 cause = "repeats itself" if reply.finish == "loop" else "is too long"
                 raise Rejection("cut_off", f"the reply {cause}")
-            return Delivery(sample, order.reader.child(sample.reply))
+            child = order.reader.child(sample.reply)
+            return Delivery(replace(sample, error=order.reader.objection(sample.reply)), child)
         except Rejection as rejection:
             return Delivery(replace(sample, outcome=rejection.fault, error=str(rejection)), None)
 

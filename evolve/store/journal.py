@@ -94,6 +94,7 @@ class Journal:
             parents=program.parents,
             operator=program.operator,
             island=program.island,
+            spans=program.source.spans,
             fingerprint=fingerprint,
             settled=False,
             banned=False,

@@ -124,7 +124,7 @@ class Run:
         return [
             Program(
                 row.id,
-                Source({**self._seed_files, **files.get(row.id, {})}),
+                Source({**self._seed_files, **files.get(row.id, {})}, tuple(map(tuple, row.spans))),
                 tuple(row.parents),
                 row.operator,
                 row.island,

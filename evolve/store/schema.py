@@ -74,6 +74,7 @@ programs = _of_run(
     _required("parents", JSON),
     _required("operator", Text),
     _required("island", Integer),
+    _required("spans", JSON),  # its blocks, where no markers show them
     _required("fingerprint", String(32)),
     _required("settled", Boolean),  # false until its evaluation is complete
     _required("banned", Boolean),

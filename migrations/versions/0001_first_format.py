@@ -53,6 +53,7 @@ def upgrade() -> None:
         *required(sql.JSON, "parents"),
         *required(sql.Text, "operator"),
         *required(sql.Integer, "island"),
+        *required(sql.JSON, "spans"),
         *required(sql.String(32), "fingerprint"),
         *required(sql.Boolean, "settled banned"),
         *required(sql.Text, "status"),

@@ -1,0 +1,23 @@
+"""Reads the task folders of OpenEvolve and ShinkaEvolve as they are."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from evolve.rivals import openevolve, shinka
+from evolve.rivals.rival import Folder, Rival
+
+__all__ = ["EVALUATORS", "Rival", "earlier_results", "recognise"]
+
+EVALUATORS = ("*evaluator*.py", shinka.EVALUATOR)
+
+
+def recognise(path: Path, files: Mapping[str, bytes], chosen: str) -> Rival | None:
+    """`chosen` is the file that the user named, of several configs, seeds or evaluators."""
+    folder = Folder(path, files, chosen)
+    return shinka.read(folder) or openevolve.read(folder)
+
+
+def earlier_results(folder: Path) -> list[Path]:
+    """What those tools have written into the folder, which is no part of the task."""
+    generations = (*folder.glob("results*/gen_0"), *folder.glob("results*/*/gen_0"))
+    return [folder / "openevolve_output", *(path.parent for path in generations)]

@@ -1,0 +1,5 @@
+"""Reconciles a bank statement with the books."""
+
+from .report import reconcile
+
+__all__ = ["reconcile"]
