@@ -32,6 +32,8 @@ def start(
     from evolve import session  # slow to import, and of no use to readers
 
     task = loaded(task)
+    if task.rival and flags.get("url"):  # its config names the models of another endpoint
+        task = task.updated({"models": []})
     task = task.updated(settings_of(flags, task.config))
     store = Store(db, create=True)
     return _launch(store, lambda tell: session.start(task, store, tell), wait, watch)

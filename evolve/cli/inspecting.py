@@ -20,8 +20,10 @@ from evolve.cli.terminal import (
     say_code,
     say_json,
     say_table,
+    tell,
 )
 from evolve.errors import UsageError
+from evolve.rivals import UNSEALED
 
 
 def runs(database: Database = DEFAULT_DATABASE, as_json: Json = False) -> None:
@@ -61,6 +63,8 @@ def status(
     budget = ", ".join(f"{value:g} {name}" for name, value in data["budget"].items())
     say(f"Run {data['id']} of {data['task']}: {_state(data, in_full=True)}")
     say(f"Sandbox: {data['sandbox']}. Budget: {budget}.")
+    if not data["sealed"]:
+        say(UNSEALED)
     say(
         f"Spent: {data['samples']} samples, {data['tokens']:,} tokens, {data['evaluations']:,} "
         f"evaluations, {duration_text(data['seconds'])}"
@@ -191,6 +195,8 @@ def export(
         seed, program = opened.seed, opened.program(name)
     files = {f"{name}.patch": seed.source.diff(program.source)} if patch else program.source.files
     paths = write_files(folder, files, force=force)
+    if patch and program.source == seed.source:
+        tell(f"Program {program.id} is the seed, so the patch is empty.")
     if as_json:
         say_json({"id": program.id, "files": paths})
     else:

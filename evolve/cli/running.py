@@ -72,4 +72,5 @@ def _say_ending(run: evolve.Run, where: str) -> None:
     say_standings(status)
     for advice in status["advice"]:
         say(f"Advice: {advice}")
-    say(f"\nTo get the best program: evolve export best best-{run.id} --run {run.id}{where}")
+    patch = " --patch" * bool(run.stored.config.program.evolve)
+    say(f"\nTo get the best program: evolve export best best-{run.id}{patch} --run {run.id}{where}")

@@ -14,19 +14,28 @@ from evolve.task import Task, bundled_tasks, copy_task, find_task
 
 
 def init(
-    name: Annotated[Path, Argument(help="The folder to make.")],
+    name: Annotated[Path, Argument(help="The folder to make, or just FILE::FUNCTION.")],
     template: Annotated[
-        str, Option("--from", metavar="TASK", help="The task to copy.")
+        str,
+        Option("--from", metavar="TASK", help="The task to copy, or FILE::FUNCTION to speed up."),
     ] = "bin_packing",
     as_json: options.Json = False,
 ) -> None:
     """Make a task that runs as it is."""
-    copy_task(find_task(template), name)
+    from evolve import scaffold
+
+    if "::" in str(name):
+        name, template = scaffold.folder_for(str(name)), str(name)
+    if "::" in template:
+        scaffold.write_task(template, name)
+    else:
+        copy_task(find_task(template), name)
     if as_json:
         say_json({"task": str(name.resolve())})
     else:
         folder = shlex.quote(str(name))
-        say(f"Made {name}. Edit its files, then:\n  evolve score {folder}\n  evolve start {folder}")
+        what = "Put your own inputs in its make_args" if "::" in template else "Edit its files"
+        say(f"Made {name}. {what}, then:\n  evolve check {folder}\n  evolve start {folder}")
 
 
 def tasks(as_json: options.Json = False) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evolve.rivals import openevolve, shinka
-from evolve.rivals.rival import Folder, Rival
+from evolve.rivals.rival import UNSEALED, Folder, Rival
 
-__all__ = ["EVALUATORS", "Rival", "earlier_results", "recognise"]
+__all__ = ["EVALUATORS", "UNSEALED", "Rival", "earlier_results", "recognise"]
 
 EVALUATORS = ("*evaluator*.py", shinka.EVALUATOR)
 
