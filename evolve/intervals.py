@@ -1,7 +1,7 @@
 """Means with confidence intervals, by Student's t."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -20,6 +20,12 @@ def interval(values: Sequence[float], confidence: float = 0.95) -> Interval:
     """Two-sided, from two values or more."""
     error = stdev(values) / math.sqrt(len(values))
     return Interval(fmean(values), error * student(confidence, len(values) - 1))
+
+
+def means(repeats: Sequence[Mapping[str, float]]) -> dict[str, dict[str, float]]:
+    """The mean and the margin of each metric that all the repeats have."""
+    shared = [name for name in repeats[0] if all(name in metrics for metrics in repeats)]
+    return {name: interval([metrics[name] for metrics in repeats])._asdict() for name in shared}
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import mean
@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple
 from evolve.source import Source
 
 SEED_ID = 1
+RERUN = "rerun"
+"""In search mode, the operator of a known program that has found a better solution."""
 
 Status = Literal["ok", "invalid", "timeout", "crashed", "gated", "familiar", "unscored"]
 """A `gated` program works, but did too badly in an early stage to get a score.
@@ -44,7 +46,7 @@ class Result:
     """If asked for: what each of the program's functions took and returned."""
     behaviour: Behaviour | None = None
     solution: str | None = None
-    """The evaluator's `solution`, as lossless JSON. Once that is stored, only the store has it."""
+    """The evaluator's `solution`, as lossless JSON. Empty once the store has it."""
 
     @property
     def ok(self) -> bool:
@@ -108,6 +110,15 @@ class Objectives:
     def fitness_of(self, result: Result) -> float:
         """For comparing trials, where a failure ranks below every number."""
         return self.fitness(result.metrics) if result.ok else -math.inf
+
+    def vary(self, results: Iterable[Result]) -> bool:
+        return len(set(map(self.fitness_of, results))) > 1
+
+    def passes(self, metrics: Metrics, record: float | None) -> bool:
+        """Whether they beat a published value by more than its last digits can hide."""
+        if record is None:
+            return False
+        return self.fitness(metrics) > self.orient(record) + 1e-9 * abs(record)
 
     def merit(self, program: Program) -> float:
         """What selection goes by, in place of the first objective. Higher is better."""

@@ -11,14 +11,15 @@ from urllib.parse import urlsplit
 
 from evolve.config import Config, Settings
 from evolve.engine import Engine, Progress
+from evolve.engine.baseline import examine_seed
+from evolve.engine.conclusion import Conclusion
 from evolve.engine.cores import SpareCores
-from evolve.engine.examiner import Examiner, examine_seed
+from evolve.engine.examiner import Examiner
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import Job, LocalPool, evaluation_seed
-from evolve.evaluation.scoring import held_out_job
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
 from evolve.models.model import EMBEDDED, LOOPBACK
@@ -54,7 +55,8 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
     """Run a new search to the end of its budget."""
     async with AsyncExitStack() as stack:
         task, pool, models = await _equip(stack, _with_a_budget(task), store)
-        seed = await examine_seed(task, pool, takes_seed="seed" in pool.fixtures["evaluate"])
+        baseline = await examine_seed(task, pool)
+        seed = baseline.program
         task = task.updated({"repeats": len(seed.results)})
         population = _population(task.config)
         # What cannot work is refused before the run is stored.
@@ -68,9 +70,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         journal = stack.enter_context(closing(Journal(store, task)))
         ledger = Ledger(journal, population, task.objectives)
         ledger.begin(seed)
-        for index, result in enumerate(seed.results):
-            number = evaluation_seed(task.config.seed, "score", index)
-            journal.add_evaluation(SEED_ID, "score", number, result)
+        baseline.record(journal)
         for index, source in enumerate(others, start=1):
             ledger.adopt(source, (SEED_ID,), "seed", index % task.config.population.islands)
         journal.save_states({"rival": task.rival and task.rival.name, "calls": seed.result.calls})
@@ -156,12 +156,7 @@ async def _search(
     except EvolveError as error:
         journal.stop(f"failed: {error}")
         raise
-    if "held_out" in pool.fixtures:
-        for program in (ledger.lookup(SEED_ID), ledger.population.best):
-            if not journal.run.held_out(program):
-                job = held_out_job(task, program.source)
-                journal.add_evaluation(program.id, "held_out", job.seed, await pool.evaluate(job))
-                journal.commit()
+    await Conclusion(examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best).draw()
 
 
 def _composer(

@@ -1,78 +1,52 @@
-"""Scores programs on the run's seeds, which are the same for all of them."""
+"""Takes a child through the stages, the run's seeds, and a duel with the leader."""
 
-import asyncio
-import logging
+import math
 from dataclasses import replace
+from statistics import pstdev
 
 from evolve.config import Config
+from evolve.engine.bench import Bench
+from evolve.engine.duels import Duels
 from evolve.engine.ledger import Ledger
-from evolve.errors import UsageError
-from evolve.evaluation import Job, Pool, Unavailable, evaluation_seed
-from evolve.evaluation.pool import with_import_advice
-from evolve.program import SEED_ID, Program, Result, combine
-from evolve.task import Task
+from evolve.engine.search_mode import Searches
+from evolve.evaluation import Job, Pool, evaluation_seed
+from evolve.program import SEED_ID, Objectives, Program, Result, combine
 
-log = logging.getLogger(__name__)
-
-_FEW_REPEATS, _MANY_REPEATS = 3, 8
-_QUICK_SECONDS = 1.0
-_PAUSE_SECONDS = 15
-
-
-async def examine_seed(task: Task, pool: Pool, *, takes_seed: bool) -> Program:
-    """The scored seed program. Its number of results is the run's number of repeats."""
-    results: list[Result] = []
-    config = task.config
-    repeats = config.repeats or (_FEW_REPEATS if takes_seed else 1)
-    while len(results) < repeats:
-        seed = evaluation_seed(config.seed, "score", len(results))
-        results.append(result := await pool.evaluate(Job(task.seed, seed, trace=not results)))
-        if not result.ok:
-            raise UsageError(_advice_on(result))
-        varies = len({task.objectives.fitness(each.metrics) for each in results}) > 1
-        if varies and not config.repeats and result.seconds < _QUICK_SECONDS:
-            repeats = _MANY_REPEATS
-    return Program(SEED_ID, task.seed, (), "seed", 0, tuple(results))
-
-
-def _advice_on(failure: Result) -> str:
-    advice = "Mend the program or the evaluator, and try it with `evolve score`."
-    if "is missing: the evaluator" in failure.feedback:
-        advice = "Return that metric, or name another under [objectives] in task.toml."
-    elif failure.feedback.startswith("stopped at"):
-        advice = "Raise it under [limits] in task.toml."
-    cause = with_import_advice(failure.feedback)
-    return f"The seed program fails ({failure.status}): {cause}\n{advice}"
+_DOUBT = 2.0  # standard deviations that a child may have lost by bad luck
 
 
 class Examiner:
     def __init__(self, pool: Pool, ledger: Ledger, config: Config) -> None:
-        self._pool, self._ledger, self._run_seed = pool, ledger, config.seed
-        self.repeats = config.repeats or 1
-        self.workers, self.journal = pool.size, ledger.journal
+        self._ledger, self._run_seed = ledger, config.seed
+        self._objectives = Objectives(config.objectives)
+        self.repeats, self.workers = config.repeats or 1, pool.size
+        self.bench = Bench(pool, ledger.journal, config)
+        self._duels = Duels(self.bench, ledger, self._objectives)
+        is_search = "best" in pool.fixtures["evaluate"]
+        self.searches = Searches(self.bench, ledger, config) if is_search else None
 
     async def examine(self, child: Program) -> Program:
         """Score it seed by seed, for as long as it may become an elite."""
-        while not child.results or (
-            len(child.results) < self.repeats and self._has_a_chance(child)
-        ):
-            self.journal.commit()  # the last result is stored with the outcome
-            seed = evaluation_seed(self._run_seed, "score", len(child.results))
-            result = await self.evaluate(Job(child.source, seed), child, "score")
+        if self.searches:
+            return await self.searches.examine(child)
+        if not child.results and (stop := await self._gates(child, "score", Job(child.source, 0))):
+            return replace(child, results=(stop,))
+        while not child.results or (not self.is_complete(child) and self._has_a_chance(child)):
+            self.bench.journal.commit()  # the last result is stored with the outcome
+            job = Job(child.source, evaluation_seed(self._run_seed, "score", len(child.results)))
+            result = self.bench.record(child, "score", job, await self.bench.run(job))
             child = replace(child, results=(*child.results, result))
-        return child
+        return await self._duels.judged(child) if self.is_complete(child) else child
 
-    async def evaluate(self, job: Job, program: Program, purpose: str) -> Result:
-        """Run and record a job. The run pauses here while the evaluator cannot work."""
-        while True:
-            try:
-                result = await self._pool.evaluate(job)
-            except Unavailable as cause:
-                log.warning("Paused: %s. Trying again in %d s", cause, _PAUSE_SECONDS)
-                await asyncio.sleep(_PAUSE_SECONDS)
-            else:
-                self.journal.add_evaluation(program.id, purpose, job.seed, result)
-                return result
+    def is_complete(self, child: Program) -> bool:
+        return len(child.results) == self.repeats
+
+    async def trial(self, job: Job, parent: Program) -> Result:
+        stop = await self._gates(parent, "trial", job)
+        return stop or await self.bench.evaluate(parent, "trial", job)
+
+    async def _gates(self, program: Program, purpose: str, job: Job) -> Result | None:
+        return await self.bench.gates(program, purpose, job, self._ledger.population.best)
 
     def _has_a_chance(self, child: Program) -> bool:
         if not child.result.ok:
@@ -80,12 +54,21 @@ class Examiner:
         # Some seeds are easier than others, so its mean is projected from an elite's on the same.
         population = self._ledger.population
         parent = self._ledger.lookup(child.parents[0])
-        elite = (
-            parent if len(parent.results) == self.repeats and parent.result.ok else population.best
-        )
+        elite = parent if self.is_complete(parent) and parent.result.ok else population.best
         so_far = combine(elite.results[: len(child.results)]).metrics
         projected = {
             name: elite.metrics[name] + (value - so_far[name]) if name in elite.metrics else value
             for name, value in child.metrics.items()
         }
+        first = self._objectives.first
+        if child.metrics[first] != so_far[first]:
+            projected[first] += self._objectives.orient(self._doubt(elite, len(child.results)))
         return population.wants(replace(child, results=(Result("ok", projected),)))
+
+    def _doubt(self, elite: Program, seeds: int) -> float:
+        """How much better than its projection a child may turn out."""
+        spread = max(
+            pstdev(map(self._objectives.fitness_of, program.results))
+            for program in (elite, self._ledger.lookup(SEED_ID))
+        )
+        return _DOUBT * spread * math.sqrt(1 / seeds - 1 / self.repeats)

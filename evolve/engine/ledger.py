@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from evolve.edits import fingerprint
 from evolve.population import Arrival, Population
-from evolve.program import SEED_ID, Objectives, Program
+from evolve.program import RERUN, SEED_ID, Objectives, Program
 from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import Journal
@@ -48,6 +48,10 @@ class Ledger:
         """A settled program."""
         return self._recent.get(number) or self._stored(number)
 
+    def has_settled(self, program: Program) -> bool:
+        """For a program that was examined lately."""
+        return program.id in self._recent
+
     def receive(self, sample: Sample, source: Source | None) -> tuple[Sample, Program | None]:
         """Record a reply, and the child in it if that is new."""
         child = self.adopt(source, sample.parents, sample.operator, sample.island)
@@ -59,8 +63,10 @@ class Ledger:
     def adopt(
         self, source: Source | None, parents: tuple[int, ...], operator: str, island: int
     ) -> Program | None:
-        """Make a program of a source, unless it is a duplicate."""
-        if not source or (mark := fingerprint(source)) in self._fingerprints:
+        """Make a program of a source, unless it is a duplicate. A rerun is always one."""
+        if not source:
+            return None
+        if (mark := fingerprint(source)) in self._fingerprints and operator != RERUN:
             return None
         self._fingerprints.add(mark)
         program = Program(self.journal.totals.programs + SEED_ID, source, parents, operator, island)
@@ -93,12 +99,17 @@ class Ledger:
         """What a child is worth to the bandits. It goes by rank, whatever the metric's scale."""
         if not child.result.ok:
             return 0.0
-        fitness = self._objectives.fitness
+        fitness, merit = self._objectives.fitness, self._objectives.merit
+        best = self.population.best
+        if child.gain is not None:
+            is_best = fitness(child.metrics) > fitness(best.metrics)
+            return 1.0 if is_best else 0.5 if child.gain > 0 else 0.1
         parent = self.lookup(child.parents[0])
         parent = parent if parent.result.ok else self.lookup(parent.parents[0])
-        if complete and fitness(child.metrics) > fitness(self.population.best.metrics):
+        parent = parent if parent.result.ok else best  # after a rescore, neither may have a score
+        if complete and merit(child) > merit(best):
             return 1.0
-        if complete and fitness(child.metrics) > fitness(parent.metrics):
+        if complete and merit(child) > merit(parent):
             return 0.5
         # A valid program that behaves differently is at least material for later ones.
         return 0.1 if child.results[0].metrics == parent.results[0].metrics else 0.2

@@ -14,19 +14,20 @@ from evolve.config import Config
 from evolve.engine.examiner import Examiner
 from evolve.engine.ideas import Ideas
 from evolve.engine.ledger import Ledger
+from evolve.engine.search_mode import Attempt, Prospect, Rerun
 from evolve.engine.share import Load, Share
 from evolve.evaluation import Job, evaluation_seed
 from evolve.evaluation.trials import Trials
 from evolve.operators.bandit import Bandit
 from evolve.operators.local import Assignment, LocalOperator
-from evolve.program import SEED_ID, Objectives, Program, Result
+from evolve.program import RERUN, SEED_ID, Objectives, Program, Result
 from evolve.sample import Sample
 from evolve.source import Source
 
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 40
-_IDEAS_SHARE = 0.5
+_IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
 _SIMPLIFY = "simplify"
 _DONORS = 100
@@ -40,6 +41,8 @@ class Finding:
     island: int
     source: Source | None
     cost: float
+    attempt: Attempt | None = None
+    """In search mode: the trial that gained, which may never do so again."""
 
 
 class LocalSearch:
@@ -51,6 +54,10 @@ class LocalSearch:
         examiner: Examiner,
         share: Share,
     ) -> None:
+        if operators and examiner.searches:
+            # Where nothing gains for the moment, simplifying would delete the whole search.
+            operators = {name: each for name, each in operators.items() if name != _SIMPLIFY}
+            operators[RERUN] = Rerun()
         self._config, self._operators = config, operators
         self._ledger, self._examiner, self._share = ledger, examiner, share
         self._bandit = Bandit()
@@ -104,7 +111,7 @@ class LocalSearch:
         self._donors.append(child.source)
         self._idle_assignments = 0
         island = self._ledger.population.islands[child.island]
-        if not sample and island.elites()[0] is child and gain >= 0.5:
+        if not sample and (island.elites()[0] is child or child.gain) and gain >= 0.5:
             self._share.local_gained(gain)
             self._bandit.learn(child.operator, gain, 0.0)
         if child.operator == _SIMPLIFY:
@@ -126,7 +133,10 @@ class LocalSearch:
 
     def _note_idea(self, child: Program, *, by_model: bool) -> None:
         parent = self._ledger.lookup(child.parents[0])
-        before, after = (self._objectives.fitness_of(each.results[0]) for each in (parent, child))
+        firsts = (next(iter(each.results), each.result) for each in (parent, child))
+        before, after = map(self._objectives.fitness_of, firsts)
+        if child.gain is not None:
+            before, after = 0.0, child.gain
         if by_model and after != before:
             self._ideas.add(child.id)
         elif after > before:
@@ -150,7 +160,9 @@ class LocalSearch:
 
         # The better of two parents, since the ideas below already keep the search wide.
         parent = max((selector.select(rng, {}).parent for _ in range(2)), key=self._objectives.rank)
-        if rng.random() < _IDEAS_SHARE:
+        if population.holders and rng.random() < _HOLDERS_SHARE:
+            parent = population.holders[island]
+        elif rng.random() < _IDEAS_SHARE:
             parent = self._ledger.lookup(self._ideas.take(rng))
             island = island if parent.id == SEED_ID else parent.island
         draws = {
@@ -169,7 +181,9 @@ class LocalSearch:
         trials: Trials,
         donors: list[Source],
     ) -> Finding:
-        lab = _RecordingLab(trials, self._examiner, parent)
+        lab: _RecordingLab | Prospect = _RecordingLab(trials, self._examiner, parent)
+        if searches := self._examiner.searches:
+            lab = Prospect(searches, parent, island, rng, rerun=name == RERUN)
         count = _FEWEST_TRIALS
         if self._share.timed:
             affordable = round(_ASSIGNMENT_SECONDS / max(parent.result.seconds, 1e-3))
@@ -180,6 +194,8 @@ class LocalSearch:
         )
         self._idle_assignments = 0 if lab.evaluations else self._idle_assignments + 1
         cost = time.monotonic() - start if self._share.timed else lab.evaluations / 10
+        if isinstance(lab, Prospect):
+            return Finding(name, parent, island, lab.find and lab.find.job.source, cost, lab.find)
         return Finding(name, parent, island, source, cost)
 
     def _fresh_trials(self) -> Trials:
@@ -201,6 +217,4 @@ class _RecordingLab:
 
     async def _evaluate(self, job: Job) -> Result:
         self.evaluations += 1
-        result = await self._examiner.evaluate(job, self._parent, "trial")
-        self._examiner.journal.commit()
-        return result
+        return await self._examiner.trial(job, self._parent)

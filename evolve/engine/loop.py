@@ -18,7 +18,7 @@ from evolve.engine.share import Load
 from evolve.errors import EvolveError
 from evolve.operators.reflection import Answer, Reflection
 from evolve.operators.sampler import Delivery, Sampler
-from evolve.program import SEED_ID, Objectives, Program
+from evolve.program import RERUN, SEED_ID, Objectives, Program
 from evolve.sample import Sample, kind_of
 
 _TICK_SECONDS = 0.25
@@ -49,7 +49,8 @@ class Engine:
     async def run(self, watch: Callable[[Progress], None]) -> str:
         """Search until a budget is spent. Returns the budget's name."""
         for child in self._ledger.journal.run.unsettled():
-            self._examine(child, self._ledger.journal.run.sample_of(child))
+            sample = self._ledger.journal.run.sample_of(child)
+            self._examine(child, sample if sample and sample.outcome == "pending" else None)
         may_start, next_tick = True, 0.0
         try:
             while not (reason := self.progress().spent()):
@@ -124,10 +125,14 @@ class Engine:
             self._ledger.commit()
 
     def _adopt(self, finding: Finding) -> None:
-        child = self._ledger.adopt(
-            finding.source, (finding.parent.id,), finding.operator, finding.island
-        )
+        adopt = partial(self._ledger.adopt, finding.source, (finding.parent.id,))
+        child = adopt(finding.operator, finding.island)
         self._local_search.finished(finding)
+        if finding.attempt and (searches := self._examiner.searches):
+            child = child or adopt(RERUN, finding.island)
+            assert child
+            self._settle(None, searches.credit(child, finding.attempt))
+            return
         self._ledger.commit()
         if child:
             self._examine(child, None)
@@ -137,7 +142,7 @@ class Engine:
 
     def _settle(self, sample: Sample | None, child: Program) -> None:
         best = self._ledger.population.best
-        complete = len(child.results) == self._examiner.repeats
+        complete = self._examiner.is_complete(child)
         sample, gain = self._ledger.settle(child, sample, complete=complete)
         self._learn(sample, child, gain)
         if self._ledger.population.best is not best:
@@ -148,7 +153,9 @@ class Engine:
         self._local_search.observe(child, sample, gain)
         if sample:
             self._sampler.learn(sample, child, gain)
-            self._fruitless = [] if sample.outcome == "ok" else [*self._fruitless, sample]
+            self._fruitless = (
+                [] if sample.outcome in ("ok", "gated") else [*self._fruitless, sample]
+            )
 
     def _is_exhausted(self) -> bool:
         is_idle = not self._jobs.count("sample", "exam", "search")

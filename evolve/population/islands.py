@@ -9,10 +9,11 @@ from typing import Any, Literal
 from evolve.config import Config
 from evolve.population.pareto import Front
 from evolve.population.selector import Selection, Selector
-from evolve.program import SEED_ID, Objectives, Program
+from evolve.program import RERUN, SEED_ID, Objectives, Program
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
 _MOST_ON_THE_FRONT = 200
+_HOLDERS_SHARE = 0.5  # of the parents
 _FRESH_STARTS = ("seed", "explore")  # operators whose children are worth having even if worse
 
 
@@ -39,6 +40,8 @@ class Population:
         self._front = Front(self._objectives, _MOST_ON_THE_FRONT)
         self._has_front = len(config.objectives) > 1
         self.islands = [selector(config) for _ in range(config.population.islands)]
+        self.holders: dict[int, Program] = {}
+        """In search mode, the program that has each island's best solution."""
 
     def island_of(self, turn: int) -> int:
         return turn // _STAY % len(self.islands)
@@ -46,6 +49,10 @@ class Population:
     def select(self, turn: int, rng: Random) -> Selection:
         island = self.island_of(turn)
         selection = self.islands[island].select(rng, self._children)
+        # Gains shrink as solutions improve, so the latest gain would never get a child by its rank.
+        if (holder := self.holders.get(island)) and rng.random() < _HOLDERS_SHARE:
+            others = [each for each in selection.elites if each.source != holder.source]
+            selection = replace(selection, parent=holder, elites=others)
         parent, elites = selection.parent, self.islands[island].elites()
         equals = [each for each in elites if each.metrics == parent.metrics and each is not parent]
         return replace(selection, island=island, equals=equals)
@@ -71,7 +78,11 @@ class Population:
     def replay(self, arrival: Arrival) -> Arrival:
         if arrival.kind == "reset":
             self.islands[arrival.island] = self._selector(self._config)
-        self.islands[arrival.island].add(arrival.program)
+        if arrival.program.operator != RERUN:
+            self.islands[arrival.island].add(arrival.program)
+        if arrival.program.gain is not None:
+            holder = self.holders.get(arrival.island, arrival.program)
+            self.holders[arrival.island] = max(holder, arrival.program, key=self._fitness)
         self._births += arrival.kind == "birth"
         if self._has_front:
             self._front.add(arrival.program)
@@ -98,10 +109,13 @@ class Population:
     def restore(self, state: Any) -> None:
         self._children = Counter(dict(state))
 
+    def _fitness(self, program: Program) -> float:
+        return self._objectives.fitness(program.metrics)
+
     def _beats_the_best(self, program: Program) -> bool:
-        fitness, rank = self._objectives.fitness, self._objectives.rank
+        rank = self._objectives.rank
         if program.gain is not None:  # in search mode, it is the solution that counts
-            return fitness(program.metrics) > fitness(self.best.metrics)
+            return self._fitness(program) > self._fitness(self.best)
         return rank(program) > rank(self.best)
 
     def _exchange(self, newborn: Program) -> list[Arrival]:
@@ -110,7 +124,7 @@ class Population:
             return self._resets() if is_due else []
         if is_due:
             return self._migrations()
-        if newborn is not self.best:
+        if newborn is not self.best or self.holders:  # each island has solutions of its own
             return []
         # The first step from the seed is often the hardest, and need not be made twice.
         stuck = [i for i, each in enumerate(self.islands) if each.elites()[0].id == SEED_ID]

@@ -113,8 +113,19 @@ class Journal:
                     hash=name,
                 )
 
-    def add_evaluation(self, program: int, purpose: str, seed: int, result: Result) -> None:
+    def add_evaluation(
+        self,
+        program: int,
+        purpose: str,
+        seed: int,
+        result: Result,
+        stage: str | None = None,
+        start: int | None = None,
+    ) -> None:
         self.totals.evaluations += 1
+        solution = _hash(result.solution) if result.solution and purpose == "score" else None
+        if solution:
+            self._insert(schema.files, hash=solution, content=result.solution)
         self._insert(
             schema.evaluations,
             number=self.totals.evaluations,
@@ -126,6 +137,9 @@ class Journal:
             metrics=result.metrics,
             feedback=result.feedback if purpose != "trial" else "",
             seconds=result.seconds,
+            stage=stage,
+            start=start,
+            solution=solution,
         )
 
     def add_sample(self, sample: Sample, program: Program | None) -> None:
@@ -149,6 +163,8 @@ class Journal:
             settled=True,
             status=program.result.status,
             score=program.metrics.get(self._objective),
+            gain=program.gain,
+            handicap=program.handicap,
             **self._spent(),
         )
         if sample:
@@ -212,6 +228,8 @@ def _header(task: Task) -> dict[str, Any]:
         "config": task.config.data(),
         "started": datetime.now(UTC).replace(tzinfo=None),
         "seconds": 0.0,
+        "outdated_evaluations": 0,
+        "outdated_arrivals": 0,
     }
 
 

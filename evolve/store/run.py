@@ -16,7 +16,7 @@ from sqlalchemy import func
 
 from evolve.config import Config
 from evolve.errors import UsageError
-from evolve.program import SEED_ID, Objectives, Program, Result
+from evolve.program import SEED_ID, Metrics, Objectives, Program, Result
 from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import schema
@@ -129,6 +129,8 @@ class Run:
                 row.operator,
                 row.island,
                 tuple(results.get(row.id, ())),
+                row.gain,
+                row.handicap or 0.0,
             )
             for row in rows
         ]
@@ -170,6 +172,26 @@ class Run:
 
     def held_out(self, program: Program) -> Result | None:
         return next(iter(self._results([program.id], "held_out").get(program.id, ())), None)
+
+    def stages(self, program: int) -> dict[str, Metrics]:
+        """A program's metrics in each early stage that it passed."""
+        return {row.stage: row.metrics for row in self._evaluations([program], "gate")}
+
+    def solution(self, program: int, *, outdated: bool = False) -> str | None:
+        """As lossless JSON. An outdated one is the last from before the rescore."""
+        names = [row.solution for row in self._evaluations([program], "score", outdated=outdated)]
+        name = next(filter(None, reversed(names) if outdated else names), None)
+        query = self._select(schema.files).where(schema.files.c.hash == name)
+        return str(self.rows(query)[0].content) if name else None
+
+    def outdated_scores(self, program: int) -> Sequence[Any]:
+        """The rows from before the last rescore, oldest first."""
+        return self._evaluations([program], "score", outdated=True)
+
+    def state_of(self, program: Program, name: str) -> Any:
+        """A state that is about one program, if it is about this one."""
+        state = self.state(name)
+        return state if state and state["program"] == program.id else None
 
     def sample_of(self, program: Program) -> Sample | None:
         """The model's reply that a program came from."""
@@ -221,13 +243,21 @@ class Run:
         return files
 
     def _results(self, ids: Any, purpose: str) -> dict[int, list[Result]]:
-        table = schema.evaluations
-        query = self._select(table).where(table.c.program.in_(ids), table.c.purpose == purpose)
         results: dict[int, list[Result]] = {}
-        for row in sorted(self.rows(query), key=lambda row: row.number):
+        for row in self._evaluations(ids, purpose):
             result = Result(row.status, row.metrics, row.feedback, row.seconds)
             results.setdefault(row.program, []).append(result)
         return results
+
+    def _evaluations(self, ids: Any, purpose: str, *, outdated: bool = False) -> list[Any]:
+        table = schema.evaluations
+        is_old = table.c.number <= self._own(schema.runs.c.outdated_evaluations)
+        query = self._select(table).where(table.c.program.in_(ids), table.c.purpose == purpose)
+        rows = self.rows(query.where(is_old if outdated else ~is_old))
+        return sorted(rows, key=lambda row: row.number)
+
+    def _own(self, column: sql.Column[int]) -> Any:
+        return sql.select(column).where(schema.runs.c.id == self.id).scalar_subquery()
 
     def _header(self) -> Any:
         return self.rows(sql.select(schema.runs).where(schema.runs.c.id == self.id))[0]

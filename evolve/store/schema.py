@@ -57,6 +57,9 @@ runs = Table(
     _required("seconds", Double),
     Column("stop_reason", Text),
     _required("writer", String(32)),  # drawn by the last process that took the run
+    # The rows up to these numbers are from before the last rescore.
+    _required("outdated_evaluations", Integer),
+    _required("outdated_arrivals", Integer),
     sqlite_autoincrement=True,
 )
 
@@ -81,6 +84,8 @@ programs = _of_run(
     # These repeat what the evaluations say, so that a list or a chart need not read those.
     _required("status", Text),
     Column("score", Double),  # the first objective
+    Column("gain", Double),
+    Column("handicap", Double),
     *_spent(),
 )
 
@@ -97,13 +102,16 @@ evaluations = _of_run(
     "evaluations",
     "number",
     _required("program", Integer),  # for a trial, the program that it varies
-    _required("purpose", Text),  # score, trial or held_out
+    _required("purpose", Text),  # score, gate, trial, duel, final, held_out or certificate
     _required("evaluator", String(16)),  # a hash of the task's files
     _required("seed", BigInteger),
     _required("status", Text),
     _required("metrics", JSON),
     _required("feedback", Text),
     _required("seconds", Double),
+    Column("stage", Text),  # unless it is the last
+    Column("start", Integer),  # in search mode, the program whose solution it was given
+    Column("solution", String(64)),  # a hash in `files`
     Index("evaluations_by_program", "run", "program", "purpose"),
 )
 

@@ -40,6 +40,7 @@ def upgrade() -> None:
         *required(sql.Double, "seconds"),
         sql.Column("stop_reason", sql.Text),
         *required(sql.String(32), "writer"),
+        *required(sql.Integer, "outdated_evaluations outdated_arrivals"),
         sqlite_autoincrement=True,
     )
     create_for_run(
@@ -57,7 +58,7 @@ def upgrade() -> None:
         *required(sql.String(32), "fingerprint"),
         *required(sql.Boolean, "settled banned"),
         *required(sql.Text, "status"),
-        sql.Column("score", sql.Double),
+        *(sql.Column(name, sql.Double) for name in ("score", "gain", "handicap")),
         *spent(),
     )
     create_for_run(
@@ -76,6 +77,9 @@ def upgrade() -> None:
         *required(sql.BigInteger, "seed"),
         *required(sql.JSON, "metrics"),
         *required(sql.Double, "seconds"),
+        sql.Column("stage", sql.Text),
+        sql.Column("start", sql.Integer),
+        sql.Column("solution", sql.String(64)),
     )
     op.create_index("evaluations_by_program", "evaluations", ["run", "program", "purpose"])
     create_for_run(
