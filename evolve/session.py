@@ -41,6 +41,7 @@ DEFAULT_MINUTES_WITHOUT_MODEL = 5
 _FIXED = (
     "objectives",
     "parameters",
+    "stages",
     "seed",
     "repeats",
     "population",
@@ -73,7 +74,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         baseline.record(journal)
         for index, source in enumerate(others, start=1):
             ledger.adopt(source, (SEED_ID,), "seed", index % task.config.population.islands)
-        journal.save_states({"rival": task.rival and task.rival.name, "calls": seed.result.calls})
+        journal.save_states({"rival": task.rival and task.rival.name})
         journal.commit()
         await _search(task, pool, models, ledger, watch)
         return journal.run

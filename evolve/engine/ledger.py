@@ -80,8 +80,9 @@ class Ledger:
         result = child.result
         gain = self._gain(child, complete)
         if sample:
-            assert result.status != "familiar"
-            error = sample.error if result.ok else f"{result.feedback}\n{sample.error}".strip()
+            assert result.status != "familiar" and result.status != "unscored"
+            works = result.status in ("ok", "gated")
+            error = sample.error if works else f"{result.feedback}\n{sample.error}".strip()
             sample = replace(sample, outcome=result.status, error=error)
         self.journal.settle(child, sample)
         if result.ok:
