@@ -20,6 +20,7 @@ from evolve.edits.text import Rejection, join, shift, split
 from evolve.source import Source
 
 Body = Sequence[Statement]
+MAX_STATEMENTS = 2000  # at the top level of a reply; matching them takes quadratic time
 
 
 def used_outside(seed: Source, evaluator: str) -> Names:
@@ -62,7 +63,10 @@ def merge(parent: Source, codes: Sequence[str], needed: Names) -> dict[int, str]
 
 def meant(codes: Sequence[str], old: Body, needed: Names, frozen: Body = ()) -> Body:
     """The statements of a reply, less its echoes, earlier drafts and examples."""
-    new = _joined([statements(_with_header(code, old, needed)) for code in codes])
+    listings = [statements(_with_header(code, old, needed)) for code in codes]
+    if sum(map(len, listings)) > MAX_STATEMENTS:
+        raise Rejection("cut_off", f"the code has more than {MAX_STATEMENTS} top-level statements")
+    new = _joined(listings)
     new = _without_echoes(new, frozen, needed | defined_in(s for s in old if not s.is_import))
     new = _latest(_with_names_restored(new, old, needed), old)
     return new if any(map(_is_action, old)) else _without_examples(new, needed)

@@ -8,7 +8,7 @@ from evolve.edits.text import join, split, trim
 _SUFFIXES = {"", ".txt", ".md", ".rst", ".prompt", ".j2", ".jinja"}
 _IDEA = re.compile(r"(?is)\W*idea:.*?(\n\s*\n|\Z)")
 _INTRODUCTION = re.compile(
-    r"(?i)\W*((sure|certainly|okay)\b.*"
+    r"(?i)\W*+((sure|certainly|okay)\b.*"
     r"|.*\b(new|better|improved|revised) (version|prompt|text)\b.*):\W*"
 )
 

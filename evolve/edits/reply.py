@@ -9,7 +9,7 @@ from evolve.source import tabs_to_spaces
 
 _TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
 _OPENS_THOUGHT = re.compile(
-    rf"(?im)^\s*(<{_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
+    rf"(?im)^[^\S\n]*(<{_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
 )
 # Inside a line and next to a quote, a tag is a string in the code.
 _CLOSES_THOUGHT = re.compile(
