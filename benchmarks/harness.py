@@ -7,7 +7,7 @@ import sys
 import time
 from collections import deque
 
-from tests.scripted import Says, ScriptedServer, counting
+from tests.scripted import Raw, Says, ScriptedServer, counting
 
 PROGRAM = "import numpy\n# EVOLVE-BLOCK-START\ndef value():\n    return 1\n# EVOLVE-BLOCK-END\n"
 TRIVIAL = "def evaluate(program):\n    return program.value()\n"
@@ -31,7 +31,13 @@ def start_model(reply=counting):
 
 
 def _serve(reply, urls):
-    server = ScriptedServer(lambda number, _: Says(reply(number), piece=100))
+    def script(number, request):
+        if request.get("stream"):
+            return Says(reply(number), piece=100)
+        choice = {"message": {"role": "assistant", "content": reply(number)}}
+        return Raw(200, {"choices": [{**choice, "finish_reason": "stop"}]})
+
+    server = ScriptedServer(script)
     server.requests = server.headers = deque(maxlen=0)
     urls.put(server.url)
     time.sleep(10**6)

@@ -1,5 +1,6 @@
 """The contract of a guidance module."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -8,6 +9,8 @@ from typing import Any, Protocol
 from evolve.population import Selection
 from evolve.program import Program
 from evolve.sample import Sample
+
+_SENTENCE = re.compile(r"\w.*?(\n|(?<!e\.g)(?<!i\.e)(?<!vs)[.!?] )")
 
 Notes = Mapping[str, Any]
 """JSON data that is stored with a sample."""
@@ -46,8 +49,14 @@ class Question:
     """The reply's first words, where the server allows that."""
     about: tuple[int, ...] = ()
     """The programs that it concerns."""
-    lines: int = 1
-    """A reply that was started for the model is ended after this many."""
+    sentences: int = 1
+    """A reply that begins with `start` is ended after this many, or as many lines."""
+
+    def answer_within(self, reply: str) -> str | None:
+        """The part of a reply that answers, once that is complete."""
+        ends = list(_SENTENCE.finditer(reply, len(self.start)))
+        is_complete = self.start and reply.startswith(self.start) and len(ends) >= self.sentences
+        return reply[: ends[self.sentences - 1].end()] if is_complete else None
 
 
 class Guidance(Protocol):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,7 @@ from random import Random
 from typing import Any
 
 from evolve.edits import Reader, interface
-from evolve.edits.reply import answer_in, with_start
+from evolve.edits.reply import with_start
 from evolve.errors import UsageError
 from evolve.guidance import Guidance, Question
 from evolve.models import Model, Reply, Request
@@ -109,8 +108,7 @@ class Composer:
             if _room(model, system + user) >= most:
                 temperature = self.ensemble.temperature(model)
                 request = Request(system, user, most, rng.getrandbits(31), temperature, start)
-                is_complete = partial(_has_lines, question.lines)
-                return replace(request, is_complete=is_complete) if start else request
+                return replace(request, is_complete=partial(_is_answered, question, start))
         return None
 
     def _material(
@@ -183,8 +181,8 @@ def _is_complete(reader: Reader, start: str, text: str) -> bool:
     return reader.is_complete(whole, was_started=whole != text)
 
 
-def _has_lines(count: int, text: str) -> bool:
-    return len(re.findall(r"\w.*\n", answer_in(text) or "")) >= count
+def _is_answered(question: Question, start: str, text: str) -> bool:
+    return bool(question.answer_within(with_start(start, text)))
 
 
 def _room(model: Model, prompt: str) -> int:

@@ -50,9 +50,9 @@ class Reflection:
     def finish(self, answer: Answer) -> Sample | None:
         """Hand an answer to the module that asked. Returns its sample, with the outcome."""
         self._in_line.append(answer.guidance)
-        sample = answer.sample
-        text = answer_in(sample.reply) if sample and sample.outcome == "pending" else ""
-        notes = answer.guidance.answer(answer.question, text or "")
+        sample, question = answer.sample, answer.question
+        text = (answer_in(sample.reply) or "") if sample and sample.outcome == "pending" else ""
+        notes = answer.guidance.answer(question, question.answer_within(text) or text)
         outcome: Outcome = "unusable" if notes is None else "answered"
         return sample and replace(sample, outcome=outcome, notes=notes or {})
 

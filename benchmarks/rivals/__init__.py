@@ -1,0 +1,1 @@
+"""evolve, OpenEvolve and ShinkaEvolve side by side."""
