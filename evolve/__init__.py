@@ -13,7 +13,9 @@ _HOMES = {
     "errors": ["EvolveError", "UsageError"],
     "program": ["Program", "Result"],
     "store": ["Event"],
+    "store.steering": ["Command"],
     "task": ["Task"],
+    "web.one_file": ["write_report"],
 }
 
 if TYPE_CHECKING:
@@ -31,7 +33,9 @@ if TYPE_CHECKING:
     from evolve.program import Program as Program
     from evolve.program import Result as Result
     from evolve.store import Event as Event
+    from evolve.store.steering import Command as Command
     from evolve.task import Task as Task
+    from evolve.web.one_file import write_report as write_report
 else:
     __all__ = [name for names in _HOMES.values() for name in names]
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict  # pydantic checks no other before Python 3.12
 
 from evolve.config import Config, SandboxKind, Settings
 from evolve.errors import UsageError, suggest

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from evolve import report
 from evolve.api.history import write_history
+from evolve.api.steering import Steering
 from evolve.errors import UsageError
 from evolve.program import Program, Result
 from evolve.store import Event, History, Store, Totals
@@ -27,6 +28,7 @@ class Run:
     ) -> None:
         self.store, self.stored, self._search = store, store.run(number), search
         self.id = self.stored.id
+        self.steer = Steering(store, self.stored)
 
     def __repr__(self) -> str:
         return f"<Run {self.id} of {self.stored.task}: {self.state}>"

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evolve.cli import comparing, deleting, inspecting, lessons, running, tasks
+from evolve.cli import comparing, deleting, inspecting, lessons, running, tasks, viewing
 from evolve.cli.terminal import show_log, tell
 from evolve.errors import EvolveError
 
@@ -22,7 +22,7 @@ for command in (
     *(tasks.init, tasks.tasks, tasks.score, tasks.tune, running.start, running.resume),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
     *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
-    *(lessons.lessons, comparing.compare),
+    *(lessons.lessons, comparing.compare, viewing.ui, viewing.report),
     deleting.delete,
 ):
     app.command()(command)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -43,7 +43,15 @@ class Store:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.engine.dispose()
         if isinstance(error, DBAPIError):
-            raise EvolveError(f"The database {self.name} fails: {cause_of(error)}.") from error
+            raise self._failure(error) from error
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Like `with` on the store itself, but its connections stay open."""
+        try:
+            yield
+        except DBAPIError as error:
+            raise self._failure(error) from error
 
     def runs(self) -> list[Run]:
         return [Run(self.engine, number) for number in self._run_ids()]
@@ -79,6 +87,9 @@ class Store:
                 f"smaller: {cause_of(error)}."
             ) from None
         return max(0, before - self.backend.size())
+
+    def _failure(self, error: DBAPIError) -> EvolveError:
+        return EvolveError(f"The database {self.name} fails: {cause_of(error)}.")
 
     def _run_ids(self) -> list[int]:
         with self.engine.connect() as connection:

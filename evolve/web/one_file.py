@@ -1,0 +1,94 @@
+"""Writes the page with its data in it, as a report that needs no server."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from evolve.api.run import Run
+from evolve.errors import UsageError
+from evolve.program import SEED_ID
+from evolve.report import Data
+from evolve.store import browsing
+from evolve.store.browsing import Search
+from evolve.web import views
+from evolve.web.page import page
+
+_MOST_BYTES = 8_000_000
+_MOST_PAGES = 10  # of each list
+_OUR_MARK = b'<meta name="generator" content="evolve">'
+
+
+def write_report(path: str | Path, *runs: Run) -> None:
+    """Write the dashboard's views of these runs to one HTML file."""
+    path = Path(path)
+    if path.is_file() and path.stat().st_size and not _is_a_report(path):
+        raise UsageError(f"{path} exists and is no report. Choose another name, or remove it.")
+    data: dict[str, Any] = {"runs": [views.summary(run) for run in runs]}
+    for run in runs:
+        own = _data_of(run, _MOST_BYTES // len(runs))
+        data |= {f"{run.id}/{name}": value for name, value in own.items()}
+    text = page(data)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def _is_a_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _OUR_MARK in file.read(1000)
+
+
+def _data_of(run: Run, room: int) -> Data:
+    data = {name: view(run) for name, view in views.WHOLE.items()}
+    samples = list(_pages(views.samples, run, Search()))
+    data["samples"] = {"rows": samples, "total": data["status"]["samples"]}
+    room -= _size(data)
+    for count, (kind, number) in enumerate(_by_interest(run, data, samples)):
+        detail = views.NAMED[kind](run, str(number))
+        room -= _size(detail)
+        if room < 0 and count >= 2:
+            break
+        data[f"{kind}/{number}"] = detail
+    data["programs"] = {"total": data["status"]["programs"]}
+    return data
+
+
+def _by_interest(run: Run, data: Data, samples: Sequence[Data]) -> Iterable[tuple[str, int]]:
+    """The seed and the best come first, then what the views lead to, then the heads of lists."""
+    overview, population = data["overview"], data["population"]
+    shown = chain(
+        [{"id": SEED_ID}, overview["best"]],
+        reversed(overview["steps"]),
+        population["elites"],
+        population["front"],
+    )
+    lists = (
+        _programs(data["lineage"]["nodes"]),
+        _programs(_pages(_outlines, run, Search(order="best"))),
+        _programs(_pages(_outlines, run, Search(order="newest"))),
+        [("sample", row["number"]) for row in samples if not row["program"]],
+    )
+    in_turns = filter(None, chain.from_iterable(zip_longest(*lists)))
+    return dict.fromkeys([*_programs(shown), *in_turns])
+
+
+def _programs(rows: Iterable[Data]) -> list[tuple[str, int]]:
+    return [("program", row["id"]) for row in rows]
+
+
+def _outlines(run: Run, search: Search) -> Data:
+    return {"rows": browsing.find_programs(run.stored, search)[0]}
+
+
+def _pages(view: Any, run: Run, search: Search) -> Iterator[Data]:
+    for number in range(1, _MOST_PAGES + 1):
+        yield from view(run, replace(search, page=number))["rows"]
+
+
+def _size(data: object) -> int:
+    return len(htmlsafe_json_dumps(data, separators=(",", ":")))

@@ -1,0 +1,100 @@
+// The small pieces that views are made of.
+
+import { fill, h } from "evolve/dom.js";
+import { count, number, signed, words } from "evolve/format.js";
+import { route, withQuery } from "evolve/route.js";
+import { PAGE } from "evolve/source.js";
+
+const GOOD_TO_BAD = ["ok", "answered", "pending", "gated", "duplicate", "invalid", "timeout", "crashed"];
+const ALIVE = ["running", "paused"];
+let noticeTimer;
+
+/** A title may be a list: the title, and what stands at its right. */
+export function card(title, ...children) {
+  const [name, ...asides] = [title].flat();
+  return h("section.card", h("div.head", h("h2", name), asides), children);
+}
+
+/** Words in backticks are set as code. */
+export const prose = (text) => h("p", text.split("`").map((part, index) => (index % 2 ? h("code", part) : part)));
+export const empty = (text) => h("div.empty", prose(text));
+export const note = (...children) => h("p.note", children);
+export const programLink = (run, id) => h("a.id", { href: run.href("program", id) }, `#${id}`);
+export const outcomeBadge = (outcome) => h("span.badge", { "data-outcome": outcome }, words(outcome));
+export const statusBadge = (program) => outcomeBadge(program.banned ? "banned" : program.status);
+export const isAlive = (run) => ALIVE.includes(run.state);
+
+export function stateBadge(state) {
+  const [kind] = state.split(":");
+  const hasEnded = ![...ALIVE, "failed", "killed", "interrupted"].includes(kind);
+  return h("span.badge", { "data-state": kind, title: state }, hasEnded ? "ended" : kind);
+}
+
+/** The change from one score to another, coloured by whether it is for the better. */
+export function gain(run, before, after) {
+  if (before == null || after == null) return "";
+  const change = after - before;
+  return change ? h(`span.${change * run.sign > 0 ? "better" : "worse"}`, signed(change)) : h("span.muted", "same");
+}
+
+/** A column is [heading, cell of a row, class]. */
+export function table(columns, rows) {
+  const cells = (tag, content) => h("tr", columns.map((column) => h(`${tag}.${column[2] ?? ""}`, content(column))));
+  const body = rows.map((row, index) => cells("td", ([, cell]) => cell(row, index)));
+  return h("div.scrolls", h("table", h("thead", cells("th", ([heading]) => heading)), h("tbody", body)));
+}
+
+const byKind = (outcomes) => {
+  const place = ([name]) => GOOD_TO_BAD.indexOf(name) + 1 || GOOD_TO_BAD.length + 1;
+  return Object.entries(outcomes).filter(([, times]) => times).sort((a, b) => place(a) - place(b));
+};
+
+export function outcomeBar(outcomes) {
+  const label = ([name, times]) => `${number(times)} ${words(name)}`;
+  const parts = byKind(outcomes);
+  const part = (each) => h("span", { "data-outcome": each[0], "--share": each[1], title: label(each) });
+  return h("div.bar", { role: "img", "aria-label": parts.map(label).join(", ") }, parts.map(part));
+}
+
+export function outcomeKey(run, outcomes) {
+  const entry = ([name, times]) =>
+    h("a", { href: `${run.href("samples")}?outcome=${name}`, "data-outcome": name }, h("b", number(times)), ` ${words(name)}`);
+  return h("div.key", byKind(outcomes).map(entry));
+}
+
+export function errorList(errors) {
+  return h("ul.errors", errors.map((each) => h("li", h("b", `${each.count}×`), h("code", each.error))));
+}
+
+export const adviceList = (advice) => advice.map((text) => h("div.advice", prose(text)));
+
+/** Links that set one value of the address's query. */
+export function choice(key, labels, chosen) {
+  const link = ([value, label]) => h("a", { href: withQuery({ [key]: value }), "aria-current": value === chosen && "true" }, label);
+  return h("div.choice", Object.entries(labels).map(link));
+}
+
+export function pager({ count: total, missing }, noun) {
+  const [page, last] = [Number(route().query.page ?? 1), Math.ceil(total / PAGE)];
+  return h(
+    "div.pager",
+    h("span.muted", count(total, noun), missing > 0 && `; this report leaves out ${number(missing)} of the run's`),
+    page > 1 && h("a", { href: withQuery({ page: page - 1 }) }, "Previous"),
+    last > 1 && h("span.muted", `page ${page} of ${number(last)}`),
+    page < last && h("a", { href: withQuery({ page: page + 1 }) }, "Next"),
+  );
+}
+
+/** As an image, an SVG runs no script and loads nothing. */
+export function picture({ svg, error }, caption) {
+  if (error) return note(`The picture of ${caption} failed: ${error}`);
+  const onerror = (event) => event.target.replaceWith(note("The task's picture is not valid SVG."));
+  const source = `data:image/svg+xml,${encodeURIComponent(svg.toWellFormed())}`;
+  return h("figure", h("img", { src: source, alt: `The solution of ${caption}`, onerror }), h("figcaption", caption));
+}
+
+export function notify(text) {
+  const notice = fill(document.getElementById("notice"), prose(text));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => fill(notice), 8000);
+}

@@ -1,0 +1,80 @@
+// One program, a diff of two, and one sample.
+
+import { changes, listing, visible } from "evolve/code.js";
+import { h } from "evolve/dom.js";
+import { count, duration, number } from "evolve/format.js";
+import { card, gain, note, outcomeBadge, picture, programLink, statusBadge, table } from "evolve/parts.js";
+import { isReport } from "evolve/source.js";
+
+const SEED = 1;
+
+export async function program(run, _, name) {
+  const data = await run.load(`program/${name}`);
+  const origin = [data.operator, parentsOf(run, data), data.model && ` by ${data.model}`, data.id !== SEED && `, on island ${data.island}`];
+  return [
+    title([`Program #${data.id}`, statusBadge(data)], origin, actions(run, data)),
+    h(
+      "div.columns",
+      h("div.stack", card("Code", listing(data.files)), data.prompt && transcript(data)),
+      h("div.stack", metrics(run, data), data.feedback && card("Feedback", text(data.feedback)), data.picture && card("The solution", picture(data.picture, `#${data.id}`))),
+    ),
+  ];
+}
+
+export async function diff(run, _, ...names) {
+  const [before, after] = await Promise.all([names[0], names[1] ?? "best"].map((name) => run.load(`program/${name}`)));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    location.assign(run.href("diff", ...[...new FormData(event.target).values()].map((name) => name.replace(/\W/g, ""))));
+  };
+  const field = (name, data) => h("label", name, h("input.narrow", { name, value: data.id, required: true }));
+  const columns = [
+    ["Metric", (name) => name],
+    [programLink(run, before.id), (name) => number(valueOf(before, name)), "figure"],
+    [programLink(run, after.id), (name) => number(valueOf(after, name)), "figure"],
+    ["Change", (name) => gain({ sign: signOf(run, name) }, valueOf(before, name), valueOf(after, name)), "figure"],
+  ];
+  const failures = [before, after].filter((data) => data.status !== "ok").map((data) => note(`#${data.id} is ${data.status}: ${data.feedback}`));
+  return [
+    title(`From #${before.id} to #${after.id}`, null, h("form.inline", { onsubmit }, field("From", before), field("to", after), h("button", "Compare"))),
+    h("div.columns", card("Code", changes(before.files, after.files)), card("Metrics", table(columns, Object.keys({ ...before.metrics, ...after.metrics })), failures)),
+  ];
+}
+
+export async function sample(run, _, name) {
+  const data = await run.load(`sample/${name}`);
+  const cost = `${count(data.prompt_tokens + data.reply_tokens, "token")} in ${duration(data.seconds)}`;
+  return [
+    title([`Sample ${name}`, outcomeBadge(data.outcome)], [data.operator, parentsOf(run, data), ` by ${data.model}, ${cost}`]),
+    data.error && h("div.alert", data.error),
+    transcript(data),
+  ];
+}
+
+const title = (name, subtitle, ...asides) => h("div.title", h("div", h("h2", name), h("p.muted", subtitle)), asides);
+const text = (content) => h("pre.scrolls", { tabindex: 0 }, visible(content));
+const transcript = (data) => [card("Reply", data.reply ? text(data.reply) : note("It was empty.")), card("Prompt", text(data.prompt))];
+const parentsOf = (run, data) => data.parents.map((id, index) => [index ? " and " : " of ", programLink(run, id)]);
+const valueOf = (data, name) => (data && Object.hasOwn(data.metrics, name) ? data.metrics[name] : null);
+const signOf = (run, name) => ({ max: 1, min: -1 })[new Map(run.objectives).get(name)] ?? 0;
+
+function actions(run, { id, parents, banned }) {
+  const link = (label, href) => h("a.button", { href }, label);
+  return h(
+    "div.inline",
+    parents.length > 0 && link("Diff with parent", run.href("diff", parents[0], id)),
+    id === SEED ? link("Diff with best", run.href("diff", id, "best")) : link("Diff with seed", run.href("diff", SEED, id)),
+    !isReport && !banned && [link("Edit", `${run.href("steering")}?edit=${id}`), id !== SEED && link("Ban", `${run.href("steering")}?ban=${id}`)],
+  );
+}
+
+function metrics(run, data) {
+  const names = Object.keys(data.metrics);
+  const columns = [
+    ["Metric", (name) => name],
+    [data.repeats > 1 ? `Mean of ${data.repeats} seeds` : "Value", (name) => number(data.metrics[name], 12), "figure"],
+    data.held_out && ["Held out", (name) => number(valueOf(data.held_out, name), 12), "figure"],
+  ];
+  const failure = data.held_out && data.held_out.status !== "ok" && note(`Held out, it is ${data.held_out.status}: ${data.held_out.feedback}`);
+  return names.length > 0 && card("Metrics", table(columns.filter(Boolean), names), failure);
+}

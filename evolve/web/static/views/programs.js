@@ -1,0 +1,60 @@
+// Search and filter the programs.
+
+import { h } from "evolve/dom.js";
+import { number, words } from "evolve/format.js";
+import { live } from "evolve/live.js";
+import { card, empty, pager, programLink, statusBadge, table } from "evolve/parts.js";
+import { route, withQuery } from "evolve/route.js";
+
+const STATUSES = ["ok", "invalid", "timeout", "crashed", "gated", "pending", "banned"];
+const MOST_METRICS = 4;
+const TYPING_PAUSE = 200;
+
+export async function programs(run, query) {
+  const results = await live(() => run.load("programs", route().query), (found) => list(run, found));
+  const islands = Array.from({ length: run.islands }, (_, island) => [island, `Island ${island}`]);
+  const form = h(
+    "form.filters",
+    { role: "search", onsubmit: (event) => open(run, event) },
+    h("input", { type: "search", name: "text", value: query.text, placeholder: "Search code and feedback, or #id", "aria-label": "Search" }),
+    select("outcome", query, "Any status", STATUSES.map((name) => [name, name])),
+    select("operator", query, "Any operator", (await run.load("operators")).map((name) => [name, words(name)])),
+    select("island", query, "Any island", islands),
+    select("order", query, "Best first", [["newest", "Newest first"]]),
+  );
+  let timer;
+  form.oninput = () => {
+    history.replaceState(null, "", withQuery({ ...Object.fromEntries(new FormData(form)), page: "" }));
+    clearTimeout(timer);
+    timer = setTimeout(results.refresh, TYPING_PAUSE);
+  };
+  return card("Programs", form, results);
+}
+
+function open(run, event) {
+  event.preventDefault();
+  const id = event.target.elements.text.value.match(/^\s*#(\d+)\s*$/)?.[1];
+  if (id) location.assign(run.href("program", id));
+}
+
+function select(name, query, any, options) {
+  const option = ([value, label]) => h("option", { value, selected: String(value) === query[name] }, label);
+  return h("select", { name, "aria-label": name }, [["", any], ...options].map(option));
+}
+
+function list(run, found) {
+  if (!found.rows.length) return empty("No program fits.");
+  const names = new Set([run.objective, ...found.rows.flatMap((row) => Object.keys(row.metrics))]);
+  const metric = (name) => [name, (row) => Object.hasOwn(row.metrics, name) && number(row.metrics[name]), "figure"];
+  const columns = [
+    ["Program", (row) => programLink(run, row.id)],
+    ["Status", statusBadge],
+    ...[...names].slice(0, MOST_METRICS).map(metric),
+    found.rows.some((row) => row.repeats > 1) && ["Seeds", (row) => row.repeats, "figure"],
+    ["Operator", (row) => row.operator],
+    ["Parents", (row) => row.parents.map((id) => [programLink(run, id), " "])],
+    ["Island", (row) => row.island, "figure"],
+    ["Feedback", (row) => row.feedback, "rest"],
+  ];
+  return [table(columns.filter(Boolean), found.rows), pager(found, "program")];
+}
