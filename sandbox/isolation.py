@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import shutil
 import site
 import sys
 import tempfile
@@ -43,6 +45,10 @@ class Isolation:
     def equip_runner(self, home: Path) -> None:
         """Called after that, once it has closed the files that it inherited."""
 
+    def full_folder(self, said: str) -> Path | None:
+        """A folder of the host that had too little room for the job that has just said this."""
+        return None
+
     def leave(self) -> None:
         """Called when the worker ends."""
 
@@ -57,6 +63,11 @@ class Unconfined(Isolation):
         self.task, self.project, self.judge, self.candidate = (self._root / name for name in "tpjc")
         for folder in (self.task, self.project, self.judge, self.candidate):
             folder.mkdir()
+        self._promised_bytes: int = setup["folder_bytes"]
+
+    def full_folder(self, said: str) -> Path | None:
+        needed = self._promised_bytes if os.strerror(errno.ENOSPC) in said else 2**20
+        return self._root.parent if shutil.disk_usage(self._root).free < needed else None
 
     def leave(self) -> None:
         wipe(self._root)

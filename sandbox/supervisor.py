@@ -30,6 +30,11 @@ from .project import Trees
 _CHECK_EVERY_SECONDS = 0.02
 _OUTPUT_KEPT = 2000
 _MB = 2**20
+_JUDGE_ENDED = {
+    "status": "crashed",
+    "feedback": "the evaluator's process ended early",
+    "killed": True,
+}
 
 
 class Stream:
@@ -112,6 +117,9 @@ class Supervisor:
             verdict.update(self._past("memory_mb"))
         elif verdict["status"] == "crashed" and not verdict["feedback"]:
             verdict["feedback"] = _cause_of_crash(ending)
+            verdict["killed"] = ending.exit_code == -signal.SIGKILL
+        if folder := self._isolation.full_folder(verdict["feedback"] + verdict["output"]):
+            return {"status": "disk_full", "feedback": f"The disk of {folder} is full"}
         return verdict
 
     def _start(self, job: dict[str, Any]) -> tuple[int, list[int]]:
@@ -146,7 +154,7 @@ class Supervisor:
             if received[verdicts].endswith(b"\n"):
                 return self._check_limits() or json.loads(received[verdicts])
             if verdicts not in pipes:
-                return {"status": "crashed", "feedback": "the evaluator's process ended early"}
+                return dict(_JUDGE_ENDED)
             if (now := time.monotonic()) > deadline + self._seconds_waited():
                 return self._past("seconds")
             if now >= next_check:

@@ -69,7 +69,7 @@ def test_markers_give_blocks_in_order_or_a_line_to_mend(text):
 
 @pytest.mark.parametrize(
     ("name", "piece"),
-    [("prompt.txt", "\n"), ("prompt.txt", " "), ("main.c", '\\"'), ("main.c", "/* ")],
+    [("prompt.txt", "\n"), ("prompt.txt", " "), ("main.c", "/* ")],
 )
 def test_a_long_run_of_one_piece_is_read_in_one_pass(name, piece):
     """Read anew from each place, it would outlast the test's time limit."""

@@ -7,27 +7,25 @@ import logging
 from collections import deque
 from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 from evolve.config import Config, Stage
-from evolve.errors import EvolveError, UsageError
+from evolve.errors import UsageError
+from evolve.evaluation.blame import Unavailable, fair_verdict
 from evolve.evaluation.checks import checked
 from evolve.evaluation.devices import MOST_DEFAULT_WORKERS, is_timed, usable_cores
 from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.seeds import evaluation_seed
-from evolve.evaluation.worker import Worker, WorkerLost
+from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
 from evolve.program import Behaviour, Result
 from evolve.source import Source
 from evolve.task import Task
 
 log = logging.getLogger(__name__)
-_TRIES = 3
-
-
-class Unavailable(EvolveError):
-    """The evaluator or the sandbox cannot work for now. That is no fault of the candidate's."""
+_LOST = {"status": "lost", "feedback": "the sandbox was brought down", "seconds": 0, "output": ""}
 
 
 class Probe(NamedTuple):
@@ -73,10 +71,10 @@ class LocalPool:
         self.fixtures: Mapping[str, Sequence[str]] = {}
         self._task = task
         self._sandbox = Sandbox(task, hidden, self.size)
-        self._workers: set[Worker] = set()
-        self._idle: list[Worker | None] = []  # None stands for a worker that is yet to start
-        self._waiting: tuple[deque[asyncio.Future[Worker | None]], ...] = (deque(), deque())
-        self._in_background: list[Worker] = []
+        self._workers: set[WorkerHandle] = set()
+        self._idle: list[WorkerHandle | None] = []  # None stands for a worker that is yet to start
+        self._waiting: tuple[deque[asyncio.Future[WorkerHandle | None]], ...] = (deque(), deque())
+        self._in_background: list[WorkerHandle] = []
         self._running: set[asyncio.Task[Any]] = set()
 
     @property
@@ -86,7 +84,7 @@ class LocalPool:
     async def __aenter__(self) -> Self:
         for notice in self._task.notices():
             log.info("%s", notice)
-        self._idle = [*[None] * (self.size - 1), await self._start_worker()]
+        await self._open()
         try:
             self.fixtures = (await self._verdict(Job(self._task.seed, 0, None)))["fixtures"]
             if self._task.config.stages and "stage" not in self.fixtures["evaluate"]:
@@ -97,15 +95,14 @@ class LocalPool:
         except BaseException:
             await self.__aexit__()
             raise
-        timed = any(map(is_timed, self.fixtures.values()))
-        self.size = min(self.size, self._sandbox.devices.capacity(timed=timed) or self.size)
-        del self._idle[: -self.size]
+        self._fit_size()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for running in self._running:
-            running.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        while self._running:
+            for running in self._running:
+                running.cancel()
+            await asyncio.gather(*self._running, return_exceptions=True)
         await asyncio.gather(*(worker.stop() for worker in self._workers))
 
     def warm_up(self) -> None:
@@ -128,25 +125,31 @@ class LocalPool:
         )
         return checked(result, self._task.config, job.stage(self._task.config))
 
+    async def _open(self) -> None:
+        """Start the first worker."""
+        self._idle = [*[None] * (self.size - 1), await self._start_worker()]
+
+    def _fit_size(self) -> None:
+        timed = any(map(is_timed, self.fixtures.values()))
+        self.size = min(self.size, self._sandbox.devices.capacity(timed=timed) or self.size)
+        del self._idle[: -self.size]
+
     async def _verdict(self, job: Job) -> Any:
-        failures = 0
-        while True:
-            verdict = await self._attempt(job)
-            if verdict["status"] == "broken" or (
-                not job.function and verdict["status"] == "crashed"
-            ):
-                raise UsageError(with_import_advice(verdict["feedback"]))
-            if not job.function and verdict["status"] == "timeout":
-                raise UsageError("evaluator.py does not import in time. Raise [limits] seconds.")
-            if verdict["status"] not in ("cancelled", "unavailable", "lost"):
-                return verdict
-            failures += verdict["status"] != "cancelled"
-            if failures == _TRIES and verdict["status"] == "lost":
-                # Each new worker started well, so it is this candidate that ends them.
-                return {**verdict, "status": "crashed", "seconds": 0, "output": ""}
-            if failures == _TRIES:
-                raise Unavailable(f"The evaluator cannot connect: {verdict['feedback']}")
-            await asyncio.sleep(0.5 * failures)
+        seed = self._task.seed
+        control = partial(self._complete, replace(job, source=seed, probe=None))
+        verdict = await fair_verdict(
+            partial(self._complete, job), None if job.source == seed else control
+        )
+        if verdict["status"] == "broken" or (not job.function and verdict["status"] == "crashed"):
+            raise UsageError(with_import_advice(verdict["feedback"]))
+        if not job.function and verdict["status"] == "timeout":
+            raise UsageError("evaluator.py does not import in time. Raise [limits] seconds.")
+        return verdict
+
+    async def _complete(self, job: Job) -> Any:
+        while (verdict := await self._attempt(job))["status"] == "cancelled":
+            pass
+        return verdict
 
     async def _attempt(self, job: Job) -> Any:
         worker = await self._acquire(job.background)
@@ -160,7 +163,7 @@ class LocalPool:
                 busy[0].cancel()
             raise
 
-    async def _exchange(self, busy: list[Worker | None], job: Job) -> Any:
+    async def _exchange(self, busy: list[WorkerHandle | None], job: Job) -> Any:
         try:
             worker = busy[0] = busy[0] or await self._start_worker()
             if job.background:
@@ -172,7 +175,7 @@ class LocalPool:
                 busy[0] = None
                 self._workers.discard(worker)
                 await worker.stop()
-                return {"status": "lost", "feedback": "the program brought down its sandbox"}
+                return {"status": "cancelled"} if isinstance(cause, WorkerGone) else _LOST
             finally:
                 if worker in self._in_background:
                     self._in_background.remove(worker)
@@ -191,15 +194,18 @@ class LocalPool:
             worker = await self._start_worker()
         self._release(worker)
 
-    async def _start_worker(self) -> Worker:
+    async def _start_worker(self) -> WorkerHandle:
         try:
-            worker = await self._sandbox.start_worker()
-        except WorkerLost as cause:
+            worker = await self._new_worker()
+        except (WorkerLost, OSError) as cause:
             raise Unavailable(f"The sandbox does not start: {cause}") from None
         self._workers.add(worker)
         return worker
 
-    async def _acquire(self, background: bool) -> Worker | None:
+    async def _new_worker(self) -> WorkerHandle:
+        return await self._sandbox.start_worker()
+
+    async def _acquire(self, background: bool) -> WorkerHandle | None:
         if self._idle:
             return self._idle.pop()
         if not background and self._in_background:
@@ -207,14 +213,14 @@ class LocalPool:
         turn = asyncio.get_running_loop().create_future()
         self._waiting[background].append(turn)
         try:
-            worker: Worker | None = await turn
+            worker: WorkerHandle | None = await turn
         except asyncio.CancelledError:
             if turn.done() and not turn.cancelled():
                 self._release(turn.result())
             raise
         return worker
 
-    def _release(self, worker: Worker | None) -> None:
+    def _release(self, worker: WorkerHandle | None) -> None:
         for queue in self._waiting:
             while queue:
                 if not (turn := queue.popleft()).done():

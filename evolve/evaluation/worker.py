@@ -10,7 +10,7 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from evolve.evaluation.devices import Devices, Lease, is_timed
 from evolve.resources import bundled
@@ -22,6 +22,18 @@ _LEASE_POLL_SECONDS = 0.01
 
 class WorkerLost(Exception):
     """The worker's process has ended."""
+
+
+class WorkerGone(WorkerLost):
+    """It ended for a reason that cannot be the job's."""
+
+
+class WorkerHandle(Protocol):
+    """A `Worker`, here or on another machine."""
+
+    async def ask(self, message: Mapping[str, Any]) -> Any: ...
+    def cancel(self) -> None: ...
+    async def stop(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,8 @@ class Worker:
     async def ask(self, message: Mapping[str, Any]) -> Any:
         """Send a job, or the answer to its question. Returns its verdict, or its next question."""
         if "function" in message:
+            if self._process.returncode is not None:
+                raise WorkerGone("it ended between two jobs")
             self._lease = await self._wait_for_devices(timed=is_timed(message["fixtures"]))
             if not self._lease:
                 return {"status": "cancelled"}
