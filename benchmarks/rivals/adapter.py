@@ -1,6 +1,6 @@
 """One of our evaluators, in the form that OpenEvolve imports and ShinkaEvolve runs.
 
-It is copied beside `adapter.json`, and logs each program that it scores.
+It runs in a folder with `adapter.json`, and logs each program that it scores.
 """
 
 import inspect
@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-HERE = Path(__file__).parent
+HERE = Path.cwd()
 TASK = json.loads((HERE / "adapter.json").read_text())
 
 
