@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from evolve.program import Program
+from evolve.errors import UsageError
+from evolve.intervals import means
+from evolve.program import Program, Result, combine
 from evolve.sample import kind_of
 
 if TYPE_CHECKING:
@@ -57,6 +61,7 @@ def status(run: Run, store: Store) -> Data:
     commonest = Counter(map(kind_of, errors)).most_common(5)
     return {
         **data,
+        **_claims(run),
         "sandbox": config.sandbox.kind,
         "sealed": not run.state("rival"),
         "budget": config.budget.model_dump(exclude_none=True),
@@ -105,20 +110,70 @@ def brief(program: Program) -> Data:
         "operator": program.operator,
         "island": program.island,
         "metrics": program.metrics,
+        "gain": program.gain,
+        "handicap": program.handicap,
     }
 
 
 def program_in_full(run: Run, program: Program) -> Data:
-    sample = run.sample_of(program)
+    sample, earlier = run.sample_of(program), _earlier_scores(run, program)
+    unscored = {"status": "unscored" if earlier else "pending", "feedback": ""}
     return {
         **brief(program),
-        **(program.result.data() if program.results else {"status": "pending", "feedback": ""}),
+        **(program.result.data() if program.results else unscored),
         "repeats": len(program.results),
         "model_grades": _grades(run).get(program.id, {}),
-        "held_out": _standing(run, program)["held_out"],
+        **_standing(run, program),
+        "earlier_scores": earlier,
         "files": program.source.files,
         **{key: sample and getattr(sample, key) for key in ("model", "prompt", "reply")},
     }
+
+
+def solution(run: Run, program: Program) -> str:
+    """As JSON for any reader: arrays, tuples and sets are lists, and a fraction is "1/3"."""
+    if not (text := run.solution(program.id)):
+        raise UsageError(
+            f"Program {program.id} has no solution. An evaluator gives one under the key "
+            '"solution", and only a valid program has one.'
+        )
+    return json.dumps(json.loads(text, object_hook=_untagged)) + "\n"
+
+
+def certificate(run: Run, program: Program) -> dict[str, str]:
+    """The file that says how a result past the best known one was verified, if there is any."""
+    data = run.state_of(program, "certificate")
+    if not (data and data["verified"]):
+        return {}
+    found = json.loads(solution(run, program)) if run.solution(program.id) else None
+    whole = {"task": run.task, **data, "solution": found, "files": program.source.files}
+    return {"certificate.json": json.dumps(whole, indent=1) + "\n"}
+
+
+def _untagged(table: Data) -> Any:
+    if table.get("$") == "fraction":
+        return "{}/{}".format(*table["value"])
+    return table["value"] if "$" in table else table
+
+
+def _claims(run: Run) -> Data:
+    best, known = run.program("best"), run.config.known
+    return {
+        **{name: run.state_of(best, name) for name in ("final", "certificate")},
+        "record": known and known.model_dump(exclude={"when"}),
+        "fault": run.state("fault"),
+    }
+
+
+def _earlier_scores(run: Run, program: Program) -> list[Data]:
+    versions = groupby(run.outdated_scores(program.id), key=lambda row: row.evaluator)
+    return [
+        {
+            "evaluator": evaluator,
+            **combine([Result(r.status, r.metrics, r.feedback, r.seconds) for r in rows]).data(),
+        }
+        for evaluator, rows in versions
+    ]
 
 
 def _grades(run: Run) -> dict[int, Data]:
@@ -128,7 +183,13 @@ def _grades(run: Run) -> dict[int, Data]:
 
 def _standing(run: Run, program: Program) -> Data:
     held_out = run.held_out(program)
-    return {"id": program.id, "metrics": program.metrics, "held_out": held_out and held_out.data()}
+    is_noisy = program.result.ok and run.objectives.vary(program.results)
+    return {
+        "id": program.id,
+        "metrics": program.metrics,
+        "intervals": means([each.metrics for each in program.results]) if is_noisy else {},
+        "held_out": held_out and held_out.data(),
+    }
 
 
 def _grouped(spending: Sequence[Any], key: str) -> dict[str, Data]:

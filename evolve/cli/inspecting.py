@@ -12,6 +12,7 @@ import evolve
 from evolve import report
 from evolve.cli import options
 from evolve.cli.options import DEFAULT_DATABASE, Database, Json, ProgramId, RunOption
+from evolve.cli.standings import say_standings, score_text
 from evolve.cli.terminal import (
     counts_text,
     duration_text,
@@ -95,19 +96,6 @@ def status(
     return None
 
 
-def say_standings(data: dict[str, Any]) -> None:
-    has_held_out = bool(data["seed"]["held_out"])
-    rows = []
-    for name in ("seed", "best"):
-        held_out = data[name]["held_out"] or {"metrics": {}, "feedback": "not scored yet"}
-        row = [name, data[name]["id"], metrics_text(data[name]["metrics"])]
-        rows.append(
-            row + [metrics_text(held_out["metrics"]) or held_out["feedback"]] * has_held_out
-        )
-    say()
-    say_table(["", "id", "score", *["held out"] * has_held_out], rows)
-
-
 def elites(
     number: options.RunArgument = None,
     front: Annotated[bool, Option("--front", help="List the run's Pareto front.")] = False,
@@ -147,7 +135,12 @@ def show(
     by = f" by {data['model']}" if data["model"] else ""
     say(f"Program {data['id']}: {data['operator']}{origin}{by}, on island {data['island']}")
     mean = f" (mean of {data['repeats']} seeds)" if data["repeats"] > 1 and data["metrics"] else ""
-    say(f"{data['status']}: {metrics_text(data['metrics'])}{mean}".removesuffix(": "))
+    say(f"{data['status']}: {score_text(data)}{mean}".removesuffix(": "))
+    if note := _note(data):
+        say(note)
+    for old in data["earlier_scores"]:
+        scores = metrics_text(old["metrics"]) or old["status"]
+        say(f"by the earlier evaluator {old['evaluator']}: {scores}")
     if data["held_out"]:
         say(
             f"held out: {metrics_text(data['held_out']['metrics']) or data['held_out']['feedback']}"
@@ -185,6 +178,9 @@ def export(
     name: ProgramId,
     folder: Annotated[Path, Argument(metavar="DIR")],
     patch: Annotated[bool, Option("--patch", help="Write DIR/ID.patch, against the seed.")] = False,
+    solution: Annotated[
+        bool, Option("--solution", help="Write DIR/solution.json, the solution that it found.")
+    ] = False,
     force: Annotated[bool, Option("--force", help="Overwrite files that differ.")] = False,
     run: RunOption = None,
     database: Database = DEFAULT_DATABASE,
@@ -193,7 +189,13 @@ def export(
     """Write a program's files to a folder."""
     with evolve.open_run(run, db=database) as opened:
         seed, program = opened.seed, opened.program(name)
-    files = {f"{name}.patch": seed.source.diff(program.source)} if patch else program.source.files
+        files = report.certificate(opened.stored, program)
+        if solution:
+            files["solution.json"] = report.solution(opened.stored, program)
+    if patch:
+        files[f"{name}.patch"] = seed.source.diff(program.source)
+    elif not solution:
+        files.update(program.source.files)
     paths = write_files(folder, files, force=force)
     if patch and program.source == seed.source:
         tell(f"Program {program.id} is the seed, so the patch is empty.")
@@ -242,10 +244,17 @@ def _say_programs(programs: list[dict[str, Any]], as_json: bool) -> None:
         return say_json(programs)
     columns = {key: [each[key] for each in programs] for key in ("id", "island", "operator")}
     columns["metrics"] = [metrics_text(each["metrics"]) for each in programs]
+    columns["note"] = [_note(each) for each in programs]
     columns["cell"] = [_cell_text(each.get("cell")) for each in programs]
     columns["graded by a model"] = [metrics_text(each.get("model_grades", {})) for each in programs]
     shown = {name: cells for name, cells in columns.items() if any(c != "" for c in cells)}
     return say_table(list(shown), zip(*shown.values(), strict=True))
+
+
+def _note(program: dict[str, Any]) -> str:
+    if program["gain"] is not None:
+        return f"gain over its start: {program['gain']:.6g}"
+    return "did not beat the leader on fresh seeds" if program["handicap"] else ""
 
 
 def _cell_text(cell: dict[str, Any] | None) -> str:

@@ -10,7 +10,7 @@ from typer import Exit
 
 import evolve
 from evolve.cli import options
-from evolve.cli.inspecting import say_standings
+from evolve.cli.standings import say_standings
 from evolve.cli.terminal import counts_text, duration_text, say, say_code, say_json, tell
 from evolve.config import parse_settings
 from evolve.errors import EvolveError
@@ -66,11 +66,16 @@ def _follow(
 
 def _say_ending(run: evolve.Run, where: str) -> None:
     status = run.status()
-    say_code(run.seed.source.diff(run.best.source) or "No program beat the seed.", "best.diff")
+    diff, is_search = run.seed.source.diff(run.best.source), run.best.gain is not None
+    if diff or run.best.id == run.seed.id:
+        say_code(diff or "No program beat the seed.", "best.diff")
     say(f"\nRun {run.id} ended ({status['state']}) after {duration_text(status['seconds'])}.")
     say(f"Samples: {counts_text(status['outcomes'])}; {status['tokens']:,} tokens")
     say_standings(status)
     for advice in status["advice"]:
         say(f"Advice: {advice}")
     patch = " --patch" * bool(run.stored.config.program.evolve)
-    say(f"\nTo get the best program: evolve export best best-{run.id}{patch} --run {run.id}{where}")
+    export = f"evolve export best best-{run.id}"
+    say(f"\nTo get the best program: {export}{patch} --run {run.id}{where}")
+    if is_search:
+        say(f"To get its solution: {export} --solution --run {run.id}{where}")
