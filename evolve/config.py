@@ -76,6 +76,11 @@ class Program(Section):
     exclude: Paths = Field(default=[], description="Further files to keep from candidates.")
 
 
+class Ray(Section):
+    address: str = Field(default="", description="The cluster that evaluates, as `--ray` gives it.")
+    cpus: Count = Field(default=1, description="CPUs that the cluster sets aside for each worker.")
+
+
 class Budget(Section):
     samples: Annotated[int, Field(ge=0)] | None = Field(default=None, description="Model replies.")
     minutes: Amount | None = Field(default=None, description="Time that the search runs.")
@@ -265,6 +270,7 @@ class Config(Section):
     program: Program = Program()
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
+    ray: Ray = Ray()
     budget: Budget = Budget()
     model: Model = Model()
     models: list[Model] = Field(

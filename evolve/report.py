@@ -62,6 +62,7 @@ def status(run: Run, store: Store) -> Data:
     return {
         **data,
         **_claims(run),
+        "outages": (store.is_running(run.id) and run.state("outages")) or [],
         "sandbox": config.sandbox.kind,
         "sealed": not run.state("rival"),
         "budget": config.budget.model_dump(exclude_none=True),

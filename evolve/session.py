@@ -20,6 +20,7 @@ from evolve.engine.local_search import LocalSearch
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import Job, LocalPool, evaluation_seed
+from evolve.evaluation.pools import pool_for
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
 from evolve.models.model import EMBEDDED, LOOPBACK
@@ -101,7 +102,7 @@ async def _equip(
     config = task.config
     if config.local_search.alone and not config.local_search.enabled:
         raise UsageError("With no model and no local search, nothing can make a child. Allow one.")
-    pool = await stack.enter_async_context(LocalPool(task, hidden=store.files))
+    pool = await stack.enter_async_context(pool_for(task, store.files))
     pool.warm_up()
     found: dict[str, object] = {"sandbox.kind": pool.sandbox}
     models = []
@@ -183,7 +184,9 @@ def _share(pool: LocalPool, models: Sequence[Model]) -> Share:
     urls = [model.settings.url or "" for model in models]
     is_here = any(url == EMBEDDED or urlsplit(url).hostname in LOOPBACK for url in urls)
     timed = not _is_reproducible(pool, models)
-    return Share(pool.size, SpareCores() if is_here else None, alone=not models, timed=timed)
+    return Share(
+        pool.size, SpareCores() if is_here and pool.is_here else None, alone=not models, timed=timed
+    )
 
 
 def _guidance(config: Config) -> dict[str, Guidance]:

@@ -30,6 +30,7 @@ class Flags(Budgets, total=False):
     lessons: str | Path | None
     """A file with a lesson on each line."""
     sandbox: SandboxKind | None
+    ray: str | None
     settings: Settings | None
     """Any key of task.toml, as `--set` takes it."""
 
@@ -39,6 +40,7 @@ _KEYS = {
     "seed": "seed",
     "workers": "workers",
     "sandbox": "sandbox.kind",
+    "ray": "ray.address",
     "slots": "model.slots",
 }
 

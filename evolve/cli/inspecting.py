@@ -63,6 +63,8 @@ def status(
         return say_json(data)
     budget = ", ".join(f"{value:g} {name}" for name, value in data["budget"].items())
     say(f"Run {data['id']} of {data['task']}: {_state(data, in_full=True)}")
+    for outage in data["outages"]:
+        say(f"Paused, and trying again by itself: {outage}")
     say(f"Sandbox: {data['sandbox']}. Budget: {budget}.")
     if not data["sealed"]:
         say(UNSEALED)

@@ -50,6 +50,7 @@ RUN_FLAGS = {
         str | None, Option(metavar="FILE", help="Start the experience pool from these lessons.")
     ],
     "sandbox": Sandbox,
+    "ray": Annotated[str | None, Option(metavar="ADDRESS", help="Evaluate on this Ray cluster.")],
     "settings": Set,
 }
 

@@ -23,15 +23,20 @@ class Bench:
     def __init__(self, pool: Pool, journal: Journal, config: Config) -> None:
         self.pool, self.journal, self._config = pool, journal, config
         self._bars = lru_cache(1)(journal.run.stages)
+        self.outage: str | None = None
 
     async def run(self, job: Job) -> Result:
         """The run pauses here while the evaluator cannot work."""
         while True:
             try:
-                return await self.pool.evaluate(job)
+                result = await self.pool.evaluate(job)
             except Unavailable as cause:
+                self.outage = str(cause)
                 log.warning("Paused: %s. Trying again in %d s", cause, _PAUSE_SECONDS)
                 await asyncio.sleep(_PAUSE_SECONDS)
+            else:
+                self.outage = None
+                return result
 
     def record(
         self, program: Program, purpose: str, job: Job, result: Result, start: int | None = None

@@ -1,7 +1,9 @@
 """Takes a child through the stages, the run's seeds, and a duel with the leader."""
 
+import asyncio
 import math
 from dataclasses import replace
+from functools import partial
 from statistics import pstdev
 
 from evolve.config import Config
@@ -19,7 +21,7 @@ class Examiner:
     def __init__(self, pool: Pool, ledger: Ledger, config: Config) -> None:
         self._ledger, self._run_seed = ledger, config.seed
         self._objectives = Objectives(config.objectives)
-        self.repeats, self.workers = config.repeats or 1, pool.size
+        self.repeats = config.repeats or 1
         self.bench = Bench(pool, ledger.journal, config)
         self._duels = Duels(self.bench, ledger, self._objectives)
         is_search = "best" in pool.fixtures["evaluate"]
@@ -33,9 +35,7 @@ class Examiner:
             return replace(child, results=(stop,))
         while not child.results or (not self.is_complete(child) and self._has_a_chance(child)):
             self.bench.journal.commit()  # the last result is stored with the outcome
-            job = Job(child.source, evaluation_seed(self._run_seed, "score", len(child.results)))
-            result = self.bench.record(child, "score", job, await self.bench.run(job))
-            child = replace(child, results=(*child.results, result))
+            child = await self._on_more_seeds(child)
         return await self._duels.judged(child) if self.is_complete(child) else child
 
     def is_complete(self, child: Program) -> bool:
@@ -44,6 +44,15 @@ class Examiner:
     async def trial(self, job: Job, parent: Program) -> Result:
         stop = await self._gates(parent, "trial", job)
         return stop or await self.bench.evaluate(parent, "trial", job)
+
+    async def _on_more_seeds(self, child: Program) -> Program:
+        """Once it has shown a chance, its seeds spread over a cluster's free workers."""
+        done = len(child.results)
+        indices = range(done, self.repeats)[: self.bench.pool.width if done else 1]
+        jobs = [Job(child.source, evaluation_seed(self._run_seed, "score", n)) for n in indices]
+        results = await asyncio.gather(*map(self.bench.run, jobs))
+        recorded = map(partial(self.bench.record, child, "score"), jobs, results)
+        return replace(child, results=(*child.results, *recorded))
 
     async def _gates(self, program: Program, purpose: str, job: Job) -> Result | None:
         return await self.bench.gates(program, purpose, job, self._ledger.population.best)

@@ -81,6 +81,7 @@ class LocalSearch:
         """Whether the model has to wait. Call it at each turn of the loop."""
         if self.is_exhausted:
             return False
+        self._share.workers = self._examiner.bench.pool.size  # nodes join and leave
         self._share.update(load)
         return self._share.has_the_machine
 

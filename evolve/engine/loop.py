@@ -24,6 +24,7 @@ from evolve.sample import Sample, kind_of
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 3  # for the evaluations in hand, once the time is up
 _MOST_FRUITLESS_SAMPLES = 80
+_MOST_UNPROVEN_SAMPLES = 90  # with those in flight, however many slots there are
 
 
 class Engine:
@@ -41,7 +42,7 @@ class Engine:
         self._config, self._ledger, self._examiner = config, ledger, examiner
         self._sampler, self._reflection, self._local_search = sampler, reflection, local_search
         self._jobs = Jobs(lockstep=lockstep)
-        self._backlog = 2 * max(examiner.workers, sampler.ensemble.slots)
+        self._next_tick = 0.0
         self._turn = ledger.journal.totals.samples
         self._draws = 0
         self._fruitless: list[Sample] = []
@@ -51,7 +52,7 @@ class Engine:
         for child in self._ledger.journal.run.unsettled():
             sample = self._ledger.journal.run.sample_of(child)
             self._examine(child, sample if sample and sample.outcome == "pending" else None)
-        may_start, next_tick = True, 0.0
+        may_start = True
         try:
             while not (reason := self.progress().spent()):
                 if may_start:
@@ -60,11 +61,8 @@ class Engine:
                     return "nothing left to try"
                 may_start = await self._jobs.finish(_TICK_SECONDS)
                 self._stop_if_fruitless()
-                if time.monotonic() >= next_tick:
-                    next_tick = time.monotonic() + _TICK_SECONDS
-                    self._ledger.journal.keep_time()
-                    watch(self.progress())
-            await self._wind_down(reason)
+                self._tick(watch)
+            await self._wind_down(reason, watch)
             return reason
         finally:
             await self._jobs.cancel("sample", "exam", "search")
@@ -83,6 +81,16 @@ class Engine:
             [island.elites() for island in population.islands],
         )
 
+    def _tick(self, watch: Callable[[Progress], None]) -> None:
+        if time.monotonic() < self._next_tick:
+            return
+        self._next_tick = time.monotonic() + _TICK_SECONDS
+        bench = self._examiner.bench
+        outages = [part.outage for part in (bench, bench.pool, *self._sampler.ensemble.models)]
+        self._ledger.journal.save_states({"outages": list(filter(None, outages))})
+        self._ledger.journal.keep_time()
+        watch(self.progress())
+
     def _start_jobs(self) -> None:
         if not self._local_search.has_the_machine(self._load()):
             self._start_samples()
@@ -96,7 +104,7 @@ class Engine:
 
     def _start_samples(self) -> None:
         """Fill the free slots. Only now is a parent chosen, so it is the freshest there is."""
-        while self._jobs.count("sample", "exam") < self._backlog:
+        while self._jobs.count("sample", "exam") < self._backlog():
             if self.progress().spent(in_flight=self._jobs.count("sample")):
                 return
             rng = Random(f"{self._config.seed} {self._turn} {self._draws}")
@@ -109,6 +117,11 @@ class Engine:
                 self._draws += 1
                 return
             self._turn, self._draws = self._turn + 1, 0
+
+    def _backlog(self) -> int:
+        most = 2 * max(self._examiner.bench.pool.size, self._sampler.ensemble.slots)
+        has_borne_fruit = self._ledger.journal.totals.outcomes["ok"] > 0
+        return most if has_borne_fruit else min(most, _MOST_UNPROVEN_SAMPLES - len(self._fruitless))
 
     def _reflect(self, answer: Answer) -> None:
         if sample := self._reflection.finish(answer):
@@ -171,7 +184,7 @@ class Engine:
                 "`evolve status` has advice."
             )
 
-    async def _wind_down(self, reason: str) -> None:
+    async def _wind_down(self, reason: str, watch: Callable[[Progress], None]) -> None:
         """Let what is paid for be evaluated, as far as the time allows."""
         await self._jobs.cancel("search")
         if reason in ("minutes", "target"):
@@ -180,3 +193,4 @@ class Engine:
         deadline = 60 * minutes + _GRACE_SECONDS if minutes else float("inf")
         while self._jobs.count("sample", "exam") and self._ledger.journal.elapsed() < deadline:
             await self._jobs.finish(_TICK_SECONDS)
+            self._tick(watch)

@@ -31,7 +31,7 @@ class Share:
     """
 
     def __init__(self, workers: int, cores: SpareCores | None, *, alone: bool, timed: bool) -> None:
-        self._workers, self._cores, self._alone, self.timed = workers, cores, alone, timed
+        self.workers, self._cores, self._alone, self.timed = workers, cores, alone, timed
         self._local, self._model = [0.0, 0.0], [0.0, 0.0]
         self._credit = _TURN_SECONDS if timed else 1.0
         self._credited_at = time.monotonic()
@@ -64,7 +64,7 @@ class Share:
         """Whether one more assignment may start."""
         if not self.timed:  # a child is examined in every round, so waiting for that would never do
             return not load.searching and (self._alone or self._credit > 0)
-        is_idle = load.searching + load.examining < self._workers
+        is_idle = load.searching + load.examining < self.workers
         has_room = load.searching < (self._spare() or 0) or (
             self.has_the_machine and not load.sampling
         )
@@ -72,7 +72,7 @@ class Share:
 
     def local_spent(self, seconds: float) -> None:
         self._credit -= seconds
-        _add(self._local, 0.0, seconds / self._workers)
+        _add(self._local, 0.0, seconds / self.workers)
 
     def local_gained(self, gain: float) -> None:
         _add(self._local, gain, 0.0)
@@ -93,14 +93,14 @@ class Share:
     def _spare(self) -> int | None:
         """The workers that can run beside the model; None while that is being measured."""
         if not self._cores:
-            return self._workers
+            return self.workers
         if self._cores.count is None:  # a model that answers before it is measured needs little
-            return self._workers if self._has_heard_model else None
+            return self.workers if self._has_heard_model else None
         return self._cores.count
 
     def _earn(self, seconds: float) -> None:
         odds = self.value / (1 - self.value)
-        self._credit = min(self._credit + seconds * odds * self._workers, _MOST_CREDIT_SECONDS)
+        self._credit = min(self._credit + seconds * odds * self.workers, _MOST_CREDIT_SECONDS)
 
 
 def _add(record: list[float], gain: float, seconds: float) -> None:

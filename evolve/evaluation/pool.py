@@ -59,12 +59,22 @@ class Pool(Protocol):
     fixtures: Mapping[str, Sequence[str]]
     """The evaluator's functions, and the fixtures that each names."""
 
+    @property
+    def width(self) -> int:
+        """On how many seeds it is worth scoring one program at once, just now."""
+
+    @property
+    def outage(self) -> str | None:
+        """Why its jobs wait, if there is no worker for them."""
+
     async def evaluate(self, job: Job) -> Result:
         """Run a job when a worker is free. Raises `Unavailable` rather than blame the candidate."""
 
 
 class LocalPool:
     """Workers on this machine. Use it with `async with`."""
+
+    is_here = True
 
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
         self.size = size or task.config.workers or min(MOST_DEFAULT_WORKERS, usable_cores())
@@ -80,6 +90,14 @@ class LocalPool:
     @property
     def sandbox(self) -> str:
         return self._sandbox.kind
+
+    @property
+    def width(self) -> int:
+        return 1  # a seed that proves needless would take a core from the model
+
+    @property
+    def outage(self) -> str | None:
+        return None
 
     async def __aenter__(self) -> Self:
         for notice in self._task.notices():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evolve.errors import UsageError
 from evolve.evaluation.pool import Job, LocalPool, with_import_advice
+from evolve.evaluation.pools import pool_for
 from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.stages import Bars, early_stages
 from evolve.program import Result
@@ -37,4 +38,4 @@ def held_out_job(task: Task, source: Source) -> Job:
 
 def solitary_pool(task: Task) -> LocalPool:
     """A pool for work outside any run."""
-    return LocalPool(task, hidden=[Path(".evolve").resolve()])
+    return pool_for(task, [Path(".evolve").resolve()])

@@ -1,0 +1,21 @@
+"""Chooses where a task's evaluations run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from evolve.errors import UsageError
+from evolve.evaluation.pool import LocalPool
+from evolve.task import Task
+
+
+def pool_for(task: Task, hidden: Sequence[Path]) -> LocalPool:
+    if not task.config.ray.address:
+        return LocalPool(task, hidden=hidden)
+    try:
+        from evolve.evaluation.ray_pool import RayPool
+    except ImportError as error:
+        raise UsageError(
+            f"--ray needs {error.name}. Install the extra `ray` "
+            '(in a checkout: pip install ".[ray]").'
+        ) from None
+    return RayPool(task, hidden=hidden)

@@ -1,0 +1,168 @@
+"""Workers on the nodes of a Ray cluster."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import ray
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
+from ray.job_config import JobConfig
+
+from evolve.errors import EvolveError, UsageError
+from evolve.evaluation.pool import LocalPool
+from evolve.evaluation.ray_node import VERSION, Host
+from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
+from evolve.task import Task
+
+log = logging.getLogger(__name__)
+
+_GLANCE_SECONDS = 2
+_RETRY_SECONDS = 15
+_STOP_SECONDS = 25
+_HOST: Any = ray.remote(Host)
+# Ray would kill a worker along with its actor. Left alone, it ends its processes and then itself.
+_RUNTIME = {"env_vars": {"RAY_kill_child_processes_on_worker_exit": "0"}}
+
+
+class RayPool(LocalPool):
+    """Ray places each worker where its CPUs and GPU are free. No job waits for a certain one."""
+
+    is_here = False
+
+    def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
+        super().__init__(task, size, hidden)
+        self._hidden, self._asked_size = hidden, size or task.config.workers
+        self._needs = {"CPU": task.config.ray.cpus}
+        self._kind: str = task.config.sandbox.kind
+        self._places = 1  # workers that run, or wait for room
+
+    @property
+    def sandbox(self) -> str:
+        return self._kind
+
+    @property
+    def width(self) -> int:
+        return max(1, len(self._idle) + len(self._in_background))
+
+    @property
+    def outage(self) -> str | None:
+        return None if self._workers else "the cluster has no room for a worker"
+
+    def warm_up(self) -> None:
+        self._in_a_task(self._follow_the_cluster())
+
+    async def _open(self) -> None:
+        address = self._task.config.ray.address
+        await asyncio.to_thread(_join, address)
+        self._shared_task = ray.put(self._task)  # each node fetches it once
+        await self._measure()
+        if not self._has_room(ray.available_resources()):
+            log.warning("Waiting for a node with %s free", self._needs)
+        self._idle = [await self._start_worker()]
+        log.info("Sandbox: %s, on the Ray cluster at %s", self._kind, address)
+
+    def _fit_size(self) -> None:
+        """Each node shares out its own devices."""
+
+    async def _follow_the_cluster(self) -> None:
+        while True:
+            for _ in range(self._places, self.size):
+                self._places += 1
+                self._release(None)
+            await asyncio.sleep(_GLANCE_SECONDS)
+            await self._measure()
+            if self.outage:
+                log.warning("Paused: %s", self.outage)
+
+    async def _measure(self) -> None:
+        nodes = [node["Resources"] for node in await asyncio.to_thread(ray.nodes) if node["Alive"]]
+        self.size = self._asked_size or max(1, sum(map(self._has_room, nodes)))
+
+    def _has_room(self, resources: Mapping[str, float]) -> int:
+        return int(min(resources.get(name, 0) // need for name, need in self._needs.items()))
+
+    def _release(self, worker: WorkerHandle | None) -> None:
+        if worker:
+            super()._release(worker)
+        else:
+            self._in_a_task(self._add_worker())
+
+    async def _add_worker(self) -> None:
+        while True:
+            try:
+                return self._release(await self._start_worker())
+            except EvolveError as error:
+                log.warning("%s. Trying again in %d s", str(error).rstrip("."), _RETRY_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _new_worker(self) -> WorkerHandle:
+        needs = {f"num_{name.lower()}s": need for name, need in self._needs.items()}
+        host = _HOST.options(**needs, runtime_env=_RUNTIME).remote()
+        try:
+            call = host.start.remote(self._shared_task, self._hidden, self._kind, VERSION)
+            self._kind = await _answer(call)
+        except BaseException:
+            ray.kill(host)
+            raise
+        return RemoteWorker(host)
+
+
+class RemoteWorker:
+    def __init__(self, host: Any) -> None:
+        self._host = host
+
+    async def ask(self, message: Mapping[str, Any]) -> Any:
+        return await _answer(self._host.ask.remote(message))
+
+    def cancel(self) -> None:
+        self._host.cancel.remote()
+
+    async def stop(self) -> None:
+        with suppress(RayError, TimeoutError):
+            await asyncio.wait_for(self._host.stop.remote(), _STOP_SECONDS)
+        ray.kill(self._host)
+
+
+async def _answer(call: Any) -> Any:
+    """The result of a call to an actor, with errors as a local worker has them."""
+    try:
+        return await call
+    except RayTaskError as error:
+        raise error.cause from None
+    except OutOfMemoryError:
+        raise WorkerLost("its node ran out of memory") from None
+    except RayError as error:
+        lines = str(error).strip().splitlines()
+        raise WorkerGone(lines[-1].strip()[:200]) from None
+
+
+def _join(address: str) -> None:
+    if address != "auto":  # Ray itself would try for minutes
+        try:
+            parts = urlsplit(address if "://" in address else f"//{address}")
+            if not parts.port:
+                raise ValueError("it has no port")
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"No Ray cluster answers at {address}: {error}. --ray takes HOST:6379, "
+                "ray://HOST:10001, or `auto` on a node of the cluster."
+            ) from None
+    try:
+        ray.init(
+            address,
+            # Otherwise nodes would import from the current folder, which may be a stranger's task.
+            job_config=JobConfig(_client_job=True),
+            ignore_reinit_error=True,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+        )
+    except (OSError, RuntimeError, ValueError, RayError) as error:
+        raise UsageError(f"The Ray cluster at {address} cannot be joined: {error}") from None

@@ -1,0 +1,55 @@
+"""A real Ray cluster on loopback. The head has no CPU to give, so work runs on the other nodes."""
+
+import socket
+
+import pytest
+
+from benchmarks.audit import audit
+from evolve.errors import UsageError
+from evolve.store import Store
+from evolve.task import Task
+from tests.cli.test_commands import PLAIN, wait_for_requests
+from tests.ray_cluster import add_node, ray_cluster
+
+pytest.importorskip("ray")
+
+SLEEPING = """
+    import os, time
+
+    def evaluate(program):
+        assert not any(name.startswith("RAY") for name in os.environ), "the node's environment"
+        time.sleep(0.1)
+        return program.value()
+"""
+
+
+def test_work_goes_on_when_one_node_dies_and_another_joins(cli, serve, make_task, tmp_path):
+    # No node may import from the folder in which the command was given.
+    (tmp_path / "pydantic.py").write_text("raise SystemExit('imported outside the sandbox')")
+    server = serve()
+    flags = ("--url", server.url, "--samples", 20, "--slots", 1, *PLAIN)
+    cli.command = (cli.command[0], "-P", *cli.command[1:])
+    with ray_cluster(num_cpus=0) as cluster:
+        node = add_node(cluster, num_cpus=1)
+        task = make_task(evaluator=SLEEPING)
+        with cli.spawn("start", task, "--ray", cluster.address, *flags) as engine:
+            wait_for_requests(server, 6)
+            cluster.remove_node(node, allow_graceful=False)
+            assert any("no room for a worker" in line for line in engine.stderr)
+            add_node(cluster, num_cpus=2)
+            log = engine.stderr.read()
+    assert engine.returncode == 0, log
+    with Store(".evolve/evolve.db") as store:
+        audit(store.run(), 20)
+
+
+def test_an_address_where_nothing_answers_is_refused_quickly(cli, make_task):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        assert "No Ray cluster" in cli("start", make_task(), "--ray", address, status=2).stderr
+
+
+def test_a_task_cannot_name_a_cluster(make_task):
+    with pytest.raises(UsageError, match="Pass --ray"):
+        Task.load(make_task(toml="[ray]\naddress = 'auto'"))
