@@ -14,7 +14,7 @@ async def connect(settings: config.Model) -> Model:
         not settings.url and name and Path(name, "config.json").exists()
     ):
         return _embed(settings)
-    from evolve.models.discovery import discover, open_endpoint  # `openai` is slow to import
+    from evolve.models.discovery import discover, open_endpoint  # aiohttp is slow to import
 
     usual_url = os.environ.get("OPENAI_BASE_URL")
     if url := settings.url or usual_url:

@@ -7,17 +7,20 @@ import os
 import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
+from ssl import PROTOCOL_TLS_CLIENT
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
-import openai
+import aiohttp
+import truststore
 
 from evolve.models.model import LOOPBACK
 
 _MAX_EVENT_BYTES = 2**24
+_OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Refusal(Exception):
@@ -38,73 +41,58 @@ class Refusal(Exception):
 
 class Connection:
     def __init__(self, url: str, key_env: str | None) -> None:
-        self.url = url
+        self.url, parts = url, urlsplit(url)
         self._key = os.environ.get(key_env, "").strip() if key_env else ""
-        is_local = urlsplit(url).hostname in LOOPBACK
-        # The client would take these from the environment too.
-        names = [
-            line.partition(":")[0] for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n")
-        ]
-        names += ["OpenAI-Organization", "OpenAI-Project"]
-        unsent: Any = {name.strip(): openai.omit for name in names if name.strip() and not key_env}
-        self._client = openai.AsyncOpenAI(
-            base_url=url,
-            api_key=self._key or "none",
-            default_headers=unsent,
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=10),  # the caller times a stream
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_local),
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        if key_env == "OPENAI_API_KEY":
+            headers |= {name: os.environ[v] for name, v in _OPENAI_HEADERS.items() if os.getenv(v)}
+        is_direct = parts.hostname in LOOPBACK or proxy_bypass(parts.netloc)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=truststore.SSLContext(PROTOCOL_TLS_CLIENT)),
+            headers=headers,
+            proxy=None if is_direct else getproxies().get(parts.scheme),
         )
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._session.close()
 
     async def fetch(self, url: str, body: Any = None, seconds: float = 10) -> Any:
         """The JSON at a URL, by POST if there is a body."""
-        options: Any = {"timeout": seconds}
-        try:
-            if body is None:
-                response = await self._client.get(url, cast_to=httpx2.Response, options=options)
-            else:
-                response = await self._client.post(
-                    url, cast_to=httpx2.Response, body=body, options=options
-                )
-            return response.json()
-        except (openai.APIError, ValueError) as error:
-            raise self._refusal(error) from None
+        async with self._exchange(url, body, seconds) as response:
+            return json.loads(await response.read())
 
     async def stream(self, body: Mapping[str, Any]) -> AsyncGenerator[dict[str, Any]]:
         """A chat completion's chunks. A server that does not stream gives one."""
-        path = "/completions" if "prompt" in body else "/chat/completions"
-        try:
-            response = await self._client.post(
-                path,
-                cast_to=httpx2.Response,
-                body=body,
-                stream=True,
-                stream_cls=None,
-            )
-            try:
-                async for text in _events(response):
-                    # A short key is a placeholder such as "none", which also occurs in code.
-                    chunk = json.loads(self._redact(text, shortest_key=12))
-                    if not isinstance(chunk, dict) or chunk.get("error"):
-                        raise Refusal(200, json.loads(self._redact(text)))
-                    yield chunk
-            finally:
-                await response.aclose()
-        except (openai.APIError, httpx2.HTTPError, ValueError, RecursionError) as error:
-            raise self._refusal(error) from None
+        path = "completions" if "prompt" in body else "chat/completions"
+        async with self._exchange(path, body, None) as response:  # the caller times a stream
+            async for text in _events(response):
+                # A short key is a placeholder such as "none", which also occurs in code.
+                chunk = json.loads(self._redact(text, shortest_key=12))
+                if not isinstance(chunk, dict) or chunk.get("error"):
+                    raise Refusal(200, json.loads(self._redact(text)))
+                yield chunk
 
-    def _refusal(self, error: Exception) -> Refusal:
-        if not isinstance(error, openai.APIStatusError):
-            return Refusal(
-                None, self._redact(str(error.__cause__ or error) or type(error).__name__)
-            )
-        body: Any = self._redact(error.response.text) or error.response.reason_phrase
-        with suppress(ValueError):
+    @asynccontextmanager
+    async def _exchange(
+        self, place: str, body: Any, seconds: float | None
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Any failure, also while the response is read, becomes a `Refusal`."""
+        url = place if "://" in place else f"{self.url.rstrip('/')}/{place.lstrip('/')}"
+        method = "GET" if body is None else "POST"
+        timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=10)
+        try:
+            async with self._session.request(method, url, json=body, timeout=timeout) as response:
+                if not response.ok:
+                    raise await self._refusal(response)
+                yield response
+        except (aiohttp.ClientError, TimeoutError, ValueError, RecursionError) as error:
+            raise Refusal(None, self._redact(str(error) or type(error).__name__)) from None
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> Refusal:
+        body: Any = self._redact(await response.text(errors="replace")) or response.reason
+        with suppress(ValueError, TypeError):
             body = json.loads(body)
-        return Refusal(error.status_code, body, _delay_in(error.response.headers))
+        return Refusal(response.status, body, _delay_in(response.headers))
 
     def _redact(self, text: str, shortest_key: int = 4) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= shortest_key else text
@@ -120,11 +108,11 @@ def _delay_in(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-async def _events(response: httpx2.Response) -> AsyncIterator[str]:
+async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[str]:
     """The data of each server-sent event. Lines end only at `\\n`: JSON text may hold U+2028."""
     is_whole = "json" in response.headers.get("content-type", "")
     rest = bytearray()
-    async for data in response.aiter_bytes():
+    async for data in response.content.iter_any():
         rest += data
         if len(rest) > _MAX_EVENT_BYTES:
             raise Refusal(200, f"a part of the reply is larger than {_MAX_EVENT_BYTES >> 20} MB")
