@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import Any
 
 from evolve.config import Config
-from evolve.population.selector import Selection, Selector
+from evolve.population.selector import Load, Selection, Selector
 from evolve.program import Objectives, Program
 
 Signature = tuple[str, ...]
@@ -49,6 +50,15 @@ class FunSearch(Selector):
 
     def elites(self) -> Sequence[Program]:
         return [cluster[0] for cluster in self._clusters.values()]
+
+    def snapshot(self) -> Any:
+        kept = [each.id for cluster in self._clusters.values() for each in cluster]
+        return [kept, self._registered]
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        for program in load(snapshot[0]):
+            self.add(program)
+        self._registered = snapshot[1]
 
     def _signature(self, program: Program) -> Signature:
         """Its score on each seed. Unrounded, nearly every cluster would have one member."""

@@ -6,13 +6,14 @@ from bisect import insort
 from collections.abc import Mapping, Sequence
 from functools import cache
 from random import Random
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evolve.config import Config
 from evolve.population.descriptors import describe
-from evolve.population.selector import Cell, Selection, Selector
+from evolve.population.selector import Cell, Load, Selection, Selector
 from evolve.program import Objectives, Program
 
 Place = tuple[int, ...]
@@ -60,6 +61,15 @@ class Grid(Selector):
 
     def cell(self, elite: Program) -> Cell:
         return self._located[elite.id]
+
+    def snapshot(self) -> Any:
+        return [self._ranges, [elite.id for cell in self._cells.values() for elite in cell]]
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        self._ranges, elites = snapshot[0], load(snapshot[1])
+        self._worst_first = sorted(elites, key=self._rank)
+        for elite in elites:
+            self._put(elite, describe(elite, self._settings.descriptors))
 
     def _place_of(self, point: Sequence[float]) -> Place:
         """The cell of a point in the unit cube."""

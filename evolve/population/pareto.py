@@ -4,12 +4,13 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from random import Random
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evolve.config import Config
-from evolve.population.selector import Selection, Selector
+from evolve.population.selector import Load, Selection, Selector
 from evolve.program import Objectives, Program
 
 _PLACES_FOR_AN_ELITE = 6
@@ -56,6 +57,10 @@ class Front:
             room[order[[0, -1]]] += self._vectors.shape[1]
         return room
 
+    def restore(self, programs: list[Program]) -> None:
+        self.programs = programs
+        self._vectors = np.vstack([self._vectors, *map(self._vector, programs)])
+
     def _keep(self, mask: NDArray[np.bool_]) -> None:
         self.programs, self._vectors = list(compress(self.programs, mask)), self._vectors[mask]
 
@@ -94,6 +99,13 @@ class Pareto(Selector):
 
     def elites(self) -> Sequence[Program]:
         return list(dict.fromkeys([self._best, *self._front.programs])) if self._best else []
+
+    def snapshot(self) -> Any:
+        return [each.id for each in (self._best, *self._front.programs) if each]
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        self._best, *front = load(snapshot)
+        self._front.restore(front)
 
     def _is_best(self, program: Program) -> bool:
         rank = self._objectives.rank

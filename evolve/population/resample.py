@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from random import Random
+from typing import Any
 
-from evolve.population.selector import Selection
+from evolve.population.selector import Load, Selection
 from evolve.population.top_k import TopK
 from evolve.program import SEED_ID, Program
 
@@ -20,3 +21,7 @@ class Resample(TopK):
 
     def select(self, rng: Random, children: Mapping[int, int]) -> Selection:
         return Selection(self._seed, [], operator="rewrite")
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        (self._seed,) = load([SEED_ID])
+        super().restore(snapshot, load)

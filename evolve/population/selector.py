@@ -1,11 +1,14 @@
 """The contract of a selector."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from evolve.program import Program
+
+Load = Callable[[Iterable[int]], list[Program]]
+"""From ids to programs, in the same order."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Selector(Protocol):
     """One island's archive, made as `Selector(config)`. Subclass it to get the defaults.
 
     Its state must follow from the calls to `add` alone, because a resume repeats those calls.
+    With `snapshot` and `restore`, it repeats only the latest.
     """
 
     exchange: Literal["migration", "reset"] = "migration"
@@ -50,4 +54,12 @@ class Selector(Protocol):
         return True
 
     def cell(self, elite: Program) -> Cell | None:
+        return None
+
+    def snapshot(self) -> Any:
+        """Its whole state as JSON data, with ids for programs. None if it cannot say."""
+        return None
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        """Called on a new selector."""
         return None

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import Any
 
 from evolve.config import Config
-from evolve.population.selector import Selection, Selector
+from evolve.population.selector import Load, Selection, Selector
 from evolve.program import Objectives, Program
 
 
@@ -40,6 +41,12 @@ class TopK(Selector):
 
     def elites(self) -> Sequence[Program]:
         return self._elites
+
+    def snapshot(self) -> Any:
+        return [elite.id for elite in self._elites]
+
+    def restore(self, snapshot: Any, load: Load) -> None:
+        self._elites = load(snapshot)
 
     def _twins(self, program: Program) -> list[Program]:
         merit = self._objectives.merit
