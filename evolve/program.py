@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple
 from evolve.source import Source
 
 SEED_ID = 1
+USER = "user"
+"""The operator of a program that the user added to a run."""
 RERUN = "rerun"
 """In search mode, the operator of a known program that has found a better solution."""
 

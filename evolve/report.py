@@ -36,7 +36,9 @@ _ADVICE = {
 
 
 def state(run: Run, store: Store) -> str:
-    return "running" if store.is_running(run.id) else run.stop_reason or "killed"
+    if not store.is_running(run.id):
+        return run.stop_reason or "killed"
+    return "paused" if (run.state("steering") or {}).get("paused") else "running"
 
 
 def summary(run: Run, store: Store) -> Data:

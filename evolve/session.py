@@ -17,6 +17,7 @@ from evolve.engine.cores import SpareCores
 from evolve.engine.examiner import Examiner
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
+from evolve.engine.pictures import illustrated
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import Job, LocalPool, evaluation_seed
@@ -150,14 +151,15 @@ async def _search(
 
     journal.start(task)
     journal.commit()
-    try:
-        journal.stop(await engine.run(watch))
-    except asyncio.CancelledError:
-        journal.stop("interrupted")
-        raise
-    except EvolveError as error:
-        journal.stop(f"failed: {error}")
-        raise
+    async with illustrated(pool, ledger, config.seed):
+        try:
+            journal.stop(await engine.run(watch))
+        except asyncio.CancelledError:
+            journal.stop("interrupted")
+            raise
+        except EvolveError as error:
+            journal.stop(f"failed: {error}")
+            raise
     await Conclusion(examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best).draw()
 
 

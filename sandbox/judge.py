@@ -117,26 +117,30 @@ def _evaluate(job: dict[str, Any], task: TaskFiles, fixtures: dict[str, Callable
     evaluator = _import_evaluator(task)
     if job["function"] is None:
         functions = ["evaluate", *["held_out"] * hasattr(evaluator, "held_out")]
-        functions += ["verify"] * _is_a_verifier(getattr(evaluator, "verify", None), fixtures)
+        for name, subjects in (
+            ("verify", {"solution"}),
+            ("draw", {"solution", "program", "shell"}),
+        ):
+            functions += [name] * _is_ours(getattr(evaluator, name, None), subjects, fixtures)
         return _Fixtures(
             {
                 name: _fixture_names(name, getattr(evaluator, name, None), list(fixtures))
                 for name in functions
             }
         )
-    return getattr(evaluator, job["function"])(
-        **{name: fixtures[name]() for name in job["fixtures"]}
-    )
+    function = getattr(evaluator, job["function"])
+    returned = function(**{name: fixtures[name]() for name in job["fixtures"]})
+    return {"solution": returned} if job["function"] == "draw" else returned
 
 
 class _Fixtures(dict[str, list[str]]):
     """The fixtures that each of the evaluator's functions names."""
 
 
-def _is_a_verifier(function: Any, known: Collection[str]) -> bool:
+def _is_ours(function: Any, subjects: set[str], known: Collection[str]) -> bool:
     """An evaluator may well have a helper of its own by that name."""
     names = inspect.signature(function).parameters if inspect.isfunction(function) else ()
-    return "solution" in names and all(name in known for name in names)
+    return not subjects.isdisjoint(names) and all(name in known for name in names)
 
 
 def _import_evaluator(task: TaskFiles) -> Any:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evolve.cli import comparing, deleting, inspecting, lessons, running, tasks, viewing
+from evolve.cli import comparing, deleting, inspecting, lessons, running, steering, tasks, viewing
 from evolve.cli.terminal import show_log, tell
 from evolve.errors import EvolveError
 
@@ -26,6 +26,7 @@ for command in (
     deleting.delete,
 ):
     app.command()(command)
+app.add_typer(steering.app, name="steer")
 
 
 def main() -> None:

@@ -265,6 +265,6 @@ def _cell_text(cell: dict[str, Any] | None) -> str:
 
 def _state(data: dict[str, Any], *, in_full: bool = False) -> str:
     state: str = data["state"]
-    if state in ("running", "killed", "interrupted") or state.startswith("failed"):
+    if state in ("running", "paused", "killed", "interrupted") or state.startswith("failed"):
         return state if in_full else state.partition(":")[0]
     return f"ended ({state})"

@@ -43,6 +43,10 @@ class Ideas:
             self._assignments_left.pop(parent, None)
             self._assignments_left[child] = _PATIENCE
 
+    def forget(self, numbers: set[int]) -> None:
+        left = self._assignments_left
+        self._assignments_left = {each: left[each] for each in left if each not in numbers}
+
     def state(self) -> Any:
         return [list(self._assignments_left.items()), self._taken]
 

@@ -10,7 +10,7 @@ from evolve.population import Arrival, Population
 from evolve.program import RERUN, SEED_ID, Objectives, Program
 from evolve.sample import Sample
 from evolve.source import Source
-from evolve.store import Journal
+from evolve.store import Journal, steering
 
 
 class Stateful(Protocol):
@@ -25,6 +25,7 @@ class Ledger:
         self._learners: dict[str, Stateful] = {}
         self._stored: Callable[[int], Program] = lru_cache(256)(journal.run.program)
         self._recent: dict[int, Program] = {}
+        self.banned = steering.banned(journal.run)
 
     def begin(self, seed: Program) -> None:
         self._fingerprints.add(mark := fingerprint(seed.source))
@@ -34,8 +35,15 @@ class Ledger:
 
     def restore(self) -> None:
         self._fingerprints = self.journal.run.fingerprints()
-        for arrival in self.journal.run.arrivals():
-            self.population.replay(Arrival(*arrival))
+        self._replay()
+
+    def ban(self, programs: set[int]) -> None:
+        """Make the population again, as if these had never arrived."""
+        self.banned |= programs
+        self.journal.ban(programs)
+        self.population.clear()
+        self._replay()
+        self._record([])
 
     def keep(self, learners: Mapping[str, Stateful]) -> None:
         """Give these their stored states, and store them from now on."""
@@ -71,13 +79,16 @@ class Ledger:
         self._fingerprints.add(mark)
         program = Program(self.journal.totals.programs + SEED_ID, source, parents, operator, island)
         self.journal.add_program(program, mark)
+        if not self.banned.isdisjoint(parents):
+            self.banned.add(program.id)
+            self.journal.ban([program.id])
         return program
 
     def settle(
         self, child: Program, sample: Sample | None, *, complete: bool
     ) -> tuple[Sample | None, float]:
         """Record an evaluated child. Returns its sample with the outcome, and its gain."""
-        result = child.result
+        result, complete = child.result, complete and child.id not in self.banned
         gain = self._gain(child, complete)
         if sample:
             assert result.status != "familiar" and result.status != "unscored"
@@ -95,6 +106,11 @@ class Ledger:
     def commit(self) -> None:
         self.journal.save_states({name: each.state() for name, each in self._learners.items()})
         self.journal.commit()
+
+    def _replay(self) -> None:
+        for kind, program, island in self.journal.run.arrivals():
+            if program.id not in self.banned:
+                self.population.replay(Arrival(kind, program, island))
 
     def _gain(self, child: Program, complete: bool) -> float:
         """What a child is worth to the bandits. It goes by rank, whatever the metric's scale."""

@@ -20,7 +20,7 @@ from evolve.evaluation import Job, evaluation_seed
 from evolve.evaluation.trials import Trials
 from evolve.operators.bandit import Bandit
 from evolve.operators.local import Assignment, LocalOperator
-from evolve.program import RERUN, SEED_ID, Objectives, Program, Result
+from evolve.program import RERUN, SEED_ID, USER, Objectives, Program, Result
 from evolve.sample import Sample
 from evolve.source import Source
 
@@ -67,9 +67,7 @@ class LocalSearch:
         self._simplified = [SEED_ID]
         self._costs = dict.fromkeys(operators, 0.0)
         self._idle_assignments = 0
-        newest = ledger.journal.totals.programs
-        recent = ledger.journal.run.programs(range(max(SEED_ID, newest - _DONORS), newest + 1))
-        self._donors = deque((program.source for program in recent), _DONORS)
+        self._donors = self._recent_sources()
         self._trials = self._fresh_trials()
 
     @property
@@ -118,7 +116,12 @@ class LocalSearch:
         if child.operator == _SIMPLIFY:
             self._simplified = [*self._simplified[-20:], child.id]
         if child.result.ok:
-            self._note_idea(child, by_model=bool(sample))
+            self._note_idea(child, from_outside=bool(sample) or child.operator == USER)
+
+    def forget_banned(self) -> None:
+        self._ideas.forget(self._ledger.banned)
+        self._donors = self._recent_sources()
+        self._idle_assignments = 0
 
     def state(self) -> Any:
         learned = [part.state() for part in (self._bandit, self._share, self._ideas)]
@@ -132,13 +135,19 @@ class LocalSearch:
         self._costs.update(costs)
         self._trials = self._fresh_trials()
 
-    def _note_idea(self, child: Program, *, by_model: bool) -> None:
+    def _recent_sources(self) -> deque[Source]:
+        journal, banned = self._ledger.journal, self._ledger.banned
+        newest = journal.totals.programs
+        recent = journal.run.programs(range(max(SEED_ID, newest - _DONORS), newest + 1))
+        return deque((each.source for each in recent if each.id not in banned), _DONORS)
+
+    def _note_idea(self, child: Program, *, from_outside: bool) -> None:
         parent = self._ledger.lookup(child.parents[0])
         firsts = (next(iter(each.results), each.result) for each in (parent, child))
         before, after = map(self._objectives.fitness_of, firsts)
         if child.gain is not None:
             before, after = 0.0, child.gain
-        if by_model and after != before:
+        if from_outside and after != before:
             self._ideas.add(child.id)
         elif after > before:
             self._ideas.improved(parent.id, child.id)

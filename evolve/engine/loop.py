@@ -11,6 +11,7 @@ from random import Random
 from evolve.config import Config
 from evolve.engine.budget import Progress
 from evolve.engine.examiner import Examiner
+from evolve.engine.helm import Helm
 from evolve.engine.jobs import Jobs
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import Finding, LocalSearch
@@ -42,6 +43,7 @@ class Engine:
         self._config, self._ledger, self._examiner = config, ledger, examiner
         self._sampler, self._reflection, self._local_search = sampler, reflection, local_search
         self._jobs = Jobs(lockstep=lockstep)
+        self._helm = Helm(config, ledger, sampler, local_search)
         self._next_tick = 0.0
         self._turn = ledger.journal.totals.samples
         self._draws = 0
@@ -52,16 +54,19 @@ class Engine:
         for child in self._ledger.journal.run.unsettled():
             sample = self._ledger.journal.run.sample_of(child)
             self._examine(child, sample if sample and sample.outcome == "pending" else None)
+        self._helm.begin()
         may_start = True
         try:
+            await self._helm.obey(self._jobs, self._examine)
             while not (reason := self.progress().spent()):
-                if may_start:
+                if may_start and not self._helm.is_paused:
                     self._start_jobs()
                 if self._is_exhausted():
                     return "nothing left to try"
                 may_start = await self._jobs.finish(_TICK_SECONDS)
                 self._stop_if_fruitless()
-                self._tick(watch)
+                if self._tick(watch):
+                    await self._helm.obey(self._jobs, self._examine)
             await self._wind_down(reason, watch)
             return reason
         finally:
@@ -73,7 +78,7 @@ class Engine:
         journal.elapsed()
         return Progress(
             journal.run.id,
-            self._config.budget,
+            self._helm.config.budget,
             journal.totals,
             Objectives(self._config.objectives),
             self._ledger.lookup(SEED_ID),
@@ -81,15 +86,17 @@ class Engine:
             [island.elites() for island in population.islands],
         )
 
-    def _tick(self, watch: Callable[[Progress], None]) -> None:
+    def _tick(self, watch: Callable[[Progress], None]) -> bool:
+        """Returns whether one was due."""
         if time.monotonic() < self._next_tick:
-            return
+            return False
         self._next_tick = time.monotonic() + _TICK_SECONDS
         bench = self._examiner.bench
         outages = [part.outage for part in (bench, bench.pool, *self._sampler.ensemble.models)]
         self._ledger.journal.save_states({"outages": list(filter(None, outages))})
         self._ledger.journal.keep_time()
         watch(self.progress())
+        return True
 
     def _start_jobs(self) -> None:
         if not self._local_search.has_the_machine(self._load()):
@@ -150,7 +157,7 @@ class Engine:
         if child:
             self._examine(child, None)
 
-    def _examine(self, child: Program, sample: Sample | None) -> None:
+    def _examine(self, child: Program, sample: Sample | None = None) -> None:
         self._jobs.start("exam", self._examiner.examine(child), then=partial(self._settle, sample))
 
     def _settle(self, sample: Sample | None, child: Program) -> None:
@@ -163,6 +170,8 @@ class Engine:
         self._ledger.commit()
 
     def _learn(self, sample: Sample | None, child: Program | None, gain: float) -> None:
+        if child and child.id in self._ledger.banned:
+            child = None  # it was on its way when its parent was banned
         self._local_search.observe(child, sample, gain)
         if sample:
             self._sampler.learn(sample, child, gain)
@@ -189,7 +198,7 @@ class Engine:
         await self._jobs.cancel("search")
         if reason in ("minutes", "target"):
             await self._jobs.cancel("sample")
-        minutes = self._config.budget.minutes
+        minutes = self._helm.config.budget.minutes
         deadline = 60 * minutes + _GRACE_SECONDS if minutes else float("inf")
         while self._jobs.count("sample", "exam") and self._ledger.journal.elapsed() < deadline:
             await self._jobs.finish(_TICK_SECONDS)

@@ -141,6 +141,8 @@ class LocalPool:
             Behaviour(**verdict["behaviour"]) if "behaviour" in verdict else None,
             verdict.get("solution"),
         )
+        if job.function == "draw":  # it gives no score
+            return result
         return checked(result, self._task.config, job.stage(self._task.config))
 
     async def _open(self) -> None:

@@ -57,7 +57,12 @@ class Composer:
         self._elites_shown = task.config.prompt.elites
 
     def compose(
-        self, model: Model, selection: Selection, failures: Sequence[Program], rng: Random
+        self,
+        model: Model,
+        selection: Selection,
+        failures: Sequence[Program],
+        rng: Random,
+        hint: str = "",
     ) -> Order:
         """The most promising request that fits, with another parent if this one is too long."""
         arms = self.ensemble.ranked(model, rng, selection.operator)
@@ -71,7 +76,7 @@ class Composer:
                 if parents := arm.operator.parents(Selection(parent, others), failures):
                     material = self._material(arm, parents, others, rng).advised(advice)
                     island = selection.island if parents[0].result.ok else parents[0].island
-                    if order := self._fit(arm, material, island):
+                    if order := self._fit(arm, replace(material, hint=hint), island):
                         return order
         raise self._too_long(model)
 

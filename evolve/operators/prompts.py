@@ -54,6 +54,8 @@ class Material:
     advice: Sequence[tuple[str, Advice]] = ()
     """Each with its template."""
     notes: Notes = field(default_factory=dict)
+    hint: str = ""
+    """The user's."""
     show_feedback: bool = True
     background: Background = Background()
 
@@ -71,7 +73,8 @@ class Material:
         yield (material := replace(material, advice=(), notes={}))
         yield (material := replace(material, background=Background()))
         yield (material := replace(material, show_feedback=False))
-        yield replace(material, background=Background(show_frozen=False))
+        yield (material := replace(material, background=Background(show_frozen=False)))
+        yield replace(material, hint="")
 
 
 class Prompts:
@@ -137,6 +140,7 @@ class Prompts:
             changes=changes,
             feedback=parent.result.feedback if material.show_feedback else "",
             advice=[self.render(name, items=a.items) for name, a in material.advice if a.items],
+            hint=material.hint,
             style=material.style,
             target=material.target + 1,
             wording=partial(self._wording, Random(material.variant)),

@@ -31,6 +31,8 @@ class Sampler:
         self._rest_of_groups: list[Order] = []
         self._failures: list[Program] = []
         self._prompts = prompts_so_far
+        self.hint = ""
+        """The user's."""
 
     def order(self, population: Population, rng: Random) -> Order | None:
         """The next request, or None if no model that is worth asking has a free slot."""
@@ -83,12 +85,20 @@ class Sampler:
         if child and not child.result.ok and parent.result.ok:
             self._failures = [*self._failures[-3:], child]
 
+    def forget(self, banned: set[int]) -> None:
+        self._failures = [each for each in self._failures if each.id not in banned]
+        self._rest_of_groups = [
+            order
+            for order in self._rest_of_groups
+            if banned.isdisjoint(parent.id for parent in order.material.parents)
+        ]
+
     def _compose(self, model: Model, population: Population, rng: Random) -> Order:
         selection = population.select(self._prompts, rng)
         self._prompts += 1
         for guidance in self._guidance:
             selection = guidance.steer(selection)
-        order = self._composer.compose(model, selection, self._failures, rng)
+        order = self._composer.compose(model, selection, self._failures, rng, self.hint)
         if order.material.parents[0] in self._failures:
             self._failures.remove(order.material.parents[0])
         return order

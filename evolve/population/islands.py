@@ -9,12 +9,12 @@ from typing import Any, Literal
 from evolve.config import Config
 from evolve.population.pareto import Front
 from evolve.population.selector import Selection, Selector
-from evolve.program import RERUN, SEED_ID, Objectives, Program
+from evolve.program import RERUN, SEED_ID, USER, Objectives, Program
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
 _MOST_ON_THE_FRONT = 200
 _HOLDERS_SHARE = 0.5  # of the parents
-_FRESH_STARTS = ("seed", "explore")  # operators whose children are worth having even if worse
+_FRESH_STARTS = ("seed", "explore", USER)  # their children are worth having even if worse
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,17 @@ class Population:
     def __init__(self, config: Config, selector: Callable[[Config], Selector]) -> None:
         self._config, self._selector = config, selector
         self._objectives = Objectives(config.objectives)
-        self._births = 0
         self._children: Counter[int] = Counter()
-        self._front = Front(self._objectives, _MOST_ON_THE_FRONT)
         self._has_front = len(config.objectives) > 1
-        self.islands = [selector(config) for _ in range(config.population.islands)]
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every arrival."""
+        self._births = 0
+        self._front = Front(self._objectives, _MOST_ON_THE_FRONT)
+        self.islands = [
+            self._selector(self._config) for _ in range(self._config.population.islands)
+        ]
         self.holders: dict[int, Program] = {}
         """In search mode, the program that has each island's best solution."""
 

@@ -7,12 +7,13 @@ import json
 import time
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sql
 
+from evolve.config import Config
 from evolve.program import SEED_ID, Program, Result
 from evolve.sample import Sample
 from evolve.store import schema
@@ -65,13 +66,23 @@ class Journal:
 
     def start(self, task: Task) -> None:
         """Store the settings, and count time from now on."""
-        self._clock_zero = self._now() - self.totals.seconds
-        self._update(_UPDATE_RUN, config=task.config.data(), stop_reason=None)
+        self.start_clock()
+        self.configure(task.config)
+        self._update(_UPDATE_RUN, stop_reason=None)
+
+    def configure(self, config: Config) -> None:
+        self._update(_UPDATE_RUN, config=config.data())
 
     def stop(self, reason: str) -> None:
         self._writer.discard()  # a record that an error interrupted
         self._update(_UPDATE_RUN, stop_reason=reason)
         self.keep_time()
+        self.stop_clock()
+
+    def start_clock(self) -> None:
+        self._clock_zero = self._now() - self.elapsed()
+
+    def stop_clock(self) -> None:
         self._clock_zero = None
 
     def elapsed(self) -> float:
@@ -189,6 +200,17 @@ class Journal:
             self._leader, self._leaders = (program.id, score), self._leaders + 1
             values = {"number": self._leaders, "program": program.id, "score": score}
             self._insert(schema.leaders, **values, **self._spent())
+
+    def add_picture(self, program: int, svg: str, error: str) -> None:
+        self._insert(schema.pictures, program=program, svg=svg, error=error)
+
+    def ban(self, programs: Iterable[int]) -> None:
+        for program in programs:
+            self._update(_UPDATE_PROGRAM, this_program=program, banned=True)
+
+    def answer(self, command: int, answer: str) -> None:
+        statement = sql.update(schema.steering).filter_by(id=command)
+        self._writer.add(statement, {"answer": answer, "samples": self.totals.samples})
 
     def save_states(self, states: Mapping[str, Any]) -> None:
         for name, state in states.items():

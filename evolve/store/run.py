@@ -195,12 +195,21 @@ class Run:
 
     def sample_of(self, program: Program) -> Sample | None:
         """The model's reply that a program came from."""
+        return self._sample(schema.samples.c.program == program.id)
+
+    def sample(self, name: int | str) -> Sample:
+        number = int(name) if str(name).isdecimal() and len(str(name)) < 10 else 0
+        if not (sample := self._sample(schema.samples.c.number == number)):
+            raise UsageError(f"Run {self.id} has no sample {name}.")
+        return sample
+
+    def _sample(self, condition: Any) -> Sample | None:
         table, texts = schema.samples, schema.transcripts
         joined = table.join(
             texts, (texts.c.run == table.c.run) & (texts.c.sample == table.c.number)
         )
         query = sql.select(table, texts.c.prompt, texts.c.reply).select_from(joined)
-        for row in self.rows(query.where(table.c.run == self.id, table.c.program == program.id)):
+        for row in self.rows(query.where(table.c.run == self.id, condition)):
             values = {each.name: getattr(row, each.name) for each in fields(Sample)}
             prompt = zlib.decompress(row.prompt).decode()
             return Sample(**{**values, "prompt": prompt, "parents": tuple(row.parents)})

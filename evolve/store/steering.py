@@ -55,10 +55,12 @@ def banned(run: Run) -> set[int]:
 
 
 def with_descendants(run: Run, program: int) -> set[int]:
-    """By any parent."""
-    c, family = schema.programs.c, {program}
+    """By any parent, and in search mode also by the solution that a program started from."""
+    c, results, family = schema.programs.c, schema.evaluations.c, {program}
+    scored = sql.select(results.program, results.start).filter_by(run=run.id, purpose="score")
+    starts = dict(run.rows(scored.where(results.start >= program)))
     younger = sql.select(c.id, c.parents).where(c.run == run.id, c.id > program)
     for row in run.rows(younger.order_by(c.id)):
-        if not family.isdisjoint(row.parents):
+        if not family.isdisjoint([*row.parents, starts.get(row.id)]):
             family.add(row.id)
     return family
