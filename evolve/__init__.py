@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 # Each name is imported when it is first used, so that importing the package costs nothing.
 _HOMES = {
+    "api.checking": ["check"],
     "api.comparison": ["compare"],
     "api.launch": ["open_run", "resume", "runs", "start"],
     "api.run": ["Run"],
@@ -19,6 +20,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from evolve.api.checking import check as check
     from evolve.api.comparison import compare as compare
     from evolve.api.launch import open_run as open_run
     from evolve.api.launch import resume as resume

@@ -48,7 +48,7 @@ _SCALARS = {
     "bytes": "rng.randbytes({length})",
 }
 _BY_NAME = {
-    "int": r"[ijkmn]|num\w*|count|size|limit|length|depth|width|gap|target|index|\w*_(n|size|count)",
+    "int": r"[ijkmn]|num\w*|count|size|limit|length|depth|width|gap|target|index|\w*_(size|count)",
     "float": r"[xyt]|alpha|rate|ratio|scale|threshold|tol\w*",
     "str": r"s\d?|\w*(text|string|word|name|line|pattern|prefix|sentence)\d?",
     "list[str]": r"\w*(texts|strings|words|names|lines|tokens)",

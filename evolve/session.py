@@ -57,14 +57,14 @@ Watcher = Callable[[Progress], None]
 async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Run:
     """Run a new search to the end of its budget."""
     async with AsyncExitStack() as stack:
-        task, pool, models = await _equip(stack, _with_a_budget(task), store)
+        task, pool, models = await _equip(stack, with_a_budget(task), store)
         baseline = await examine_seed(task, pool)
         seed = baseline.program
         task = task.updated({"repeats": len(seed.results)})
         population = _population(task.config)
         # What cannot work is refused before the run is stored.
         _local_operators(task.config)
-        composer = _composer(task, seed.result.calls, pool, models, lambda _: seed)
+        composer = composer_for(task, seed.result.calls, pool, models, lambda _: seed)
         for model in models:
             composer.from_seed(model)
         _population(task.config).found(seed)
@@ -137,7 +137,7 @@ async def _search(
     task: Task, pool: LocalPool, models: Sequence[Model], ledger: Ledger, watch: Watcher
 ) -> None:
     config, journal = task.config, ledger.journal
-    composer = _composer(task, journal.run.state("calls"), pool, models, ledger.lookup)
+    composer = composer_for(task, journal.run.state("calls"), pool, models, ledger.lookup)
     lockstep = _is_reproducible(pool, models)
     examiner = Examiner(pool, ledger, config)
     local_search = LocalSearch(
@@ -163,7 +163,7 @@ async def _search(
     await Conclusion(examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best).draw()
 
 
-def _composer(
+def composer_for(
     task: Task,
     calls: Mapping[str, Any],
     pool: LocalPool,
@@ -209,7 +209,7 @@ def _is_reproducible(pool: LocalPool, models: Sequence[Model]) -> bool:
     return pool.size == 1 and total_slots(models) <= 1
 
 
-def _with_a_budget(task: Task) -> Task:
+def with_a_budget(task: Task) -> Task:
     budget = task.config.budget
     if budget.minutes or budget.evaluations:
         return task
@@ -236,7 +236,7 @@ def _task_of(run: Run, settings: Settings) -> Task:
     for key in _FIXED:
         if repr(old.at(key)) != repr(config.at(key)):  # the order of the objectives counts
             raise UsageError(f"A run keeps its {key}. Leave that setting out, or start a new run.")
-    return _with_a_budget(replace(task.only(before), config=config))
+    return with_a_budget(replace(task.only(before), config=config))
 
 
 def _lifted_budgets(run: Run, settings: Settings) -> Settings:

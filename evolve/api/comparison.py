@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from evolve.api.flags import Flags, settings_of
+from evolve.api.flags import Flags, flagged
 from evolve.api.launch import resume, start
 from evolve.api.scoring import TaskLike, loaded
 from evolve.config import DEFAULT_DATABASE, Budget, Settings
@@ -60,7 +60,7 @@ def _variant(task: Task, name: str, settings: Settings, flags: Flags) -> Task:
     if shared := [key for key in settings if key.split(".")[0] in ("budget", "seed", "objectives")]:
         raise UsageError(f"The variant {name} sets {shared[0]}, which all have to share.")
     task = task.updated(settings)  # first for the flags to build on, then to override them
-    task = task.updated({**settings_of(flags, task.config), **settings})
+    task = flagged(task, flags).updated(settings)
     config = task.config
     if config.local_search.alone and not (config.budget.minutes or config.budget.evaluations):
         raise UsageError(f"The variant {name} uses no model. Compare at equal --minutes.")

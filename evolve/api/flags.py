@@ -10,6 +10,7 @@ from typing_extensions import TypedDict  # pydantic checks no other before Pytho
 
 from evolve.config import Config, SandboxKind, Settings
 from evolve.errors import UsageError, suggest
+from evolve.task import Task
 
 
 class Budgets(TypedDict, total=False):
@@ -43,6 +44,12 @@ _KEYS = {
     "ray": "ray.address",
     "slots": "model.slots",
 }
+
+
+def flagged(task: Task, flags: Flags) -> Task:
+    if task.rival and flags.get("url"):  # its config names the models of another endpoint
+        task = task.updated({"models": []})
+    return task.updated(settings_of(flags, task.config))
 
 
 def settings_of(flags: Flags, config: Config) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from evolve.api.flags import Flags, settings_of
+from evolve.api.flags import Flags, flagged, settings_of
 from evolve.api.run import Run
 from evolve.api.scoring import TaskLike, loaded
 from evolve.config import DEFAULT_DATABASE
@@ -31,10 +31,7 @@ def start(
     """
     from evolve import session  # slow to import, and of no use to readers
 
-    task = loaded(task)
-    if task.rival and flags.get("url"):  # its config names the models of another endpoint
-        task = task.updated({"models": []})
-    task = task.updated(settings_of(flags, task.config))
+    task = flagged(loaded(task), flags)
     store = Store(db, create=True)
     return _launch(store, lambda tell: session.start(task, store, tell), wait, watch)
 

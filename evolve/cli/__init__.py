@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from evolve.cli import comparing, deleting, inspecting, lessons, running, steering, tasks, viewing
+from evolve.cli import (
+    checking,
+    comparing,
+    deleting,
+    inspecting,
+    lessons,
+    running,
+    steering,
+    tasks,
+    viewing,
+)
 from evolve.cli.terminal import show_log, tell
 from evolve.errors import EvolveError
 
@@ -19,7 +29,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(tasks.init, tasks.tasks, tasks.score, tasks.tune, running.start, running.resume),
+    *(tasks.init, tasks.tasks, checking.check, tasks.score, tasks.tune),
+    *(running.start, running.resume),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
     *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
     *(lessons.lessons, comparing.compare, viewing.ui, viewing.report),
