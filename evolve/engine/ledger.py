@@ -12,6 +12,8 @@ from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import Journal, steering
 
+_SNAPSHOT_EVERY = 1000  # arrivals, which a resume then need not replay
+
 
 class Stateful(Protocol):
     def state(self) -> Any: ...
@@ -25,6 +27,7 @@ class Ledger:
         self._learners: dict[str, Stateful] = {}
         self._stored: Callable[[int], Program] = lru_cache(256)(journal.run.program)
         self._recent: dict[int, Program] = {}
+        self._since_snapshot = 0
         self.banned = steering.banned(journal.run)
 
     def begin(self, seed: Program) -> None:
@@ -35,15 +38,19 @@ class Ledger:
 
     def restore(self) -> None:
         self._fingerprints = self.journal.run.fingerprints()
-        self._replay()
+        sequence, snapshot = self.journal.run.snapshot()
+        if snapshot:
+            self.population.rebuild(snapshot, self.journal.run.in_order)
+        self._replay(after=sequence)
 
     def ban(self, programs: set[int]) -> None:
         """Make the population again, as if these had never arrived."""
         self.banned |= programs
         self.journal.ban(programs)
         self.population.clear()
-        self._replay()
+        self._replay(after=0)
         self._record([])
+        self._take_snapshot()
 
     def keep(self, learners: Mapping[str, Stateful]) -> None:
         """Give these their stored states, and store them from now on."""
@@ -107,8 +114,9 @@ class Ledger:
         self.journal.save_states({name: each.state() for name, each in self._learners.items()})
         self.journal.commit()
 
-    def _replay(self) -> None:
-        for kind, program, island in self.journal.run.arrivals():
+    def _replay(self, after: int) -> None:
+        for kind, program, island in self.journal.run.arrivals(after):
+            self._since_snapshot += 1
             if program.id not in self.banned:
                 self.population.replay(Arrival(kind, program, island))
 
@@ -136,3 +144,10 @@ class Ledger:
             self.journal.add_arrival(arrival.kind, arrival.program, arrival.island)
         self.journal.note_best(self.population.best)
         self.journal.save_states({"standings": self.population.standings()})
+        self._since_snapshot += len(arrivals)
+        if self._since_snapshot >= _SNAPSHOT_EVERY:
+            self._take_snapshot()
+
+    def _take_snapshot(self) -> None:
+        self.journal.save_states({"snapshot": self.population.snapshot()})
+        self._since_snapshot = 0

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from evolve.config import Config
 from evolve.population.pareto import Front
-from evolve.population.selector import Selection, Selector
+from evolve.population.selector import Load, Selection, Selector
 from evolve.program import RERUN, SEED_ID, USER, Objectives, Program
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
@@ -105,6 +105,28 @@ class Population:
             "islands": [[each.id for each in kept] for _, kept in elites],
             "cells": [[island.cell(each) for each in kept] for island, kept in elites],
         }
+
+    def snapshot(self) -> Any:
+        """All that follows from the arrivals, as JSON data. None if the selector cannot say."""
+        islands = [island.snapshot() for island in self.islands]
+        if None in islands:
+            return None
+        return {
+            "islands": islands,
+            "births": self._births,
+            "best": self.best.id,
+            "front": [each.id for each in self._front.programs],
+            "holders": [[island, holder.id] for island, holder in self.holders.items()],
+        }
+
+    def rebuild(self, snapshot: Any, load: Load) -> None:
+        """In place of the arrivals that came before the snapshot."""
+        for island, kept in zip(self.islands, snapshot["islands"], strict=True):
+            island.restore(kept, load)
+        self._births, (self.best,) = snapshot["births"], load([snapshot["best"]])
+        self._front.restore(load(snapshot["front"]))
+        holders = dict(snapshot["holders"])
+        self.holders = dict(zip(holders, load(holders.values()), strict=True))
 
     def state(self) -> Any:
         """What does not follow from the arrivals."""

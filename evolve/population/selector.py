@@ -62,4 +62,4 @@ class Selector(Protocol):
 
     def restore(self, snapshot: Any, load: Load) -> None:
         """Called on a new selector."""
-        return None
+        return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import cached_property
@@ -20,6 +20,8 @@ from evolve.program import SEED_ID, Metrics, Objectives, Program, Result
 from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import schema
+
+_BATCH = 1000  # arrivals in memory at once
 
 
 @dataclass
@@ -135,6 +137,12 @@ class Run:
             for row in rows
         ]
 
+    def in_order(self, ids: Iterable[int]) -> list[Program]:
+        """The programs with these ids, as they are named."""
+        named = list(ids)
+        programs = {program.id: program for program in self.programs(named)}
+        return [programs[number] for number in named]
+
     def elites(self) -> list[Elite]:
         """Every island's elites, best first."""
         standings = self.state("standings")
@@ -219,13 +227,21 @@ class Run:
         rows = self.rows(self._select(schema.states).where(schema.states.c.name == name))
         return rows[0].state if rows else None
 
-    def arrivals(self) -> list[tuple[Any, Program, int]]:
-        """The kind, program and island of each arrival, in order."""
-        table = schema.arrivals
-        arrived = sql.select(table.c.program).where(table.c.run == self.id)
-        programs = {program.id: program for program in self.programs(arrived)}
-        rows = self.rows(self._select(table).order_by(table.c.sequence))
-        return [(row.kind, programs[row.program], row.island) for row in rows]
+    def arrivals(self, after: int = 0) -> Iterator[tuple[Any, Program, int]]:
+        """The kind, program and island of each later arrival, in order."""
+        table, after = schema.arrivals, max(after, self._header().outdated_arrivals)
+        query = self._select(table).order_by(table.c.sequence).limit(_BATCH)
+        while rows := self.rows(query.where(table.c.sequence > after)):
+            for row, program in zip(rows, self.in_order(row.program for row in rows), strict=True):
+                yield row.kind, program, row.island
+            after = rows[-1].sequence
+
+    def snapshot(self) -> tuple[int, Any]:
+        """The last arrival that the population's snapshot knows of, and the snapshot."""
+        table = schema.states
+        query = self._select(table).where(table.c.sequence > self._header().outdated_arrivals)
+        rows = self.rows(query.where(table.c.name == "snapshot"))
+        return (rows[0].sequence, rows[0].state) if rows and rows[0].state else (0, None)
 
     def last_arrival(self) -> int:
         return self.last(schema.arrivals.c.sequence)

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -52,10 +53,18 @@ def wait_for_line(engine, words):
         ("os.kill(os.getppid(), 9)", "crashed"),
     ],
 )
-def test_a_fault_that_follows_one_candidate_is_that_candidate_s(make_task, fault, status):
-    evaluator = (
-        f"import os\ndef evaluate(program):\n    if program.value() == 2: {fault}\n    return 1"
-    )
+def test_a_fault_that_follows_one_candidate_is_its_own(
+    make_task, monkeypatch, tmp_path, fault, status
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # a killed worker leaves its folder
+    evaluator = f"""
+        import os
+
+        def evaluate(program):
+            if program.value() == 2:
+                {fault}
+            return 1
+    """
 
     async def work(pool):
         return [(await pool.evaluate(returning(value))).status for value in (2, 3)]
@@ -74,7 +83,7 @@ def test_a_service_that_is_down_for_all_is_no_candidate_s_fault(make_task, monke
 def test_work_that_is_killed_from_outside_is_done_again(make_task, victim):
     async def work(pool):
         (worker,) = pool._workers
-        job = returning(2, "import subprocess; subprocess.run(['sleep', '0.5'])")
+        job = returning(2, "import subprocess; subprocess.run(['sleep', '1'])")
         result = asyncio.create_task(pool.evaluate(job))
         while not (sleeping := [p for p in tree(worker._process.pid) if _name(p) == "sleep"]):
             await asyncio.sleep(0.005)
@@ -93,7 +102,7 @@ def _parent(pid):
 
 
 def test_a_full_temporary_folder_is_no_candidate_s_fault(make_task):
-    free_mb = shutil.disk_usage(os.environ.get("TMPDIR", "/tmp")).free >> 20
+    free_mb = shutil.disk_usage(tempfile.gettempdir()).free >> 20
     folder = make_task(toml=f"[limits]\ndisk_mb = {2 * free_mb}")
     job = returning(2, "open('/dev/full', 'wb', 0).write(b'x')")
     with pytest.raises(Unavailable, match="is full"):

@@ -48,7 +48,7 @@ def history(run):
 def test_every_island_is_used_and_the_best_migrate(start, serve):
     run = start(serve(), 30, {"population.migrate_every": 10})
     assert (run.totals().outcomes, run.program("best").metrics) == ({"ok": 30}, {"score": 31})
-    arrivals = run.arrivals()
+    arrivals = list(run.arrivals())
     assert {island for kind, _, island in arrivals if kind == "birth"} == {0, 1, 2}
     migrants = [(p, island) for kind, p, island in arrivals if kind == "migration"]
     assert len(migrants) > 2
@@ -179,7 +179,10 @@ def test_a_run_in_which_every_sample_fails_stops_early_with_the_cause(start, ser
     assert "instruction-tuned" in status["advice"][0]
 
 
-def test_a_resume_has_the_same_archive_and_learning_and_a_new_total(start, serve, store):
+def test_a_resume_has_the_same_archive_and_learning_and_a_new_total(
+    start, serve, store, monkeypatch
+):
+    monkeypatch.setattr("evolve.engine.ledger._SNAPSHOT_EVERY", 20)
     server = serve()
     run = start(server, 25, {"population.migrate_every": 7})
     before = report.elites(run), run.state("ensemble")

@@ -53,7 +53,7 @@ CHILDREN = st.lists(st.tuples(NUMBERS, NUMBERS, st.integers(0, 2), st.text("ab",
 @pytest.mark.parametrize("selector", SELECTORS)
 @settings(max_examples=30)
 @given(CHILDREN)
-def test_the_best_is_never_lost_and_a_replay_gives_the_same_archive(selector, objectives, children):
+def test_the_best_is_never_lost_and_a_resume_has_the_same_archive(selector, objectives, children):
     first, again = (population(selector, objectives, size=1) for _ in range(2))
     arrivals = first.found(program(1, 0))
     for number, child in enumerate(children, start=2):
@@ -65,6 +65,10 @@ def test_the_best_is_never_lost_and_a_replay_gives_the_same_archive(selector, ob
 
     for arrival in arrivals:
         again.replay(arrival)
+        if arrival is arrivals[max(2, len(arrivals) // 2)]:
+            snapshot, again = json.dumps(again.snapshot()), population(selector, objectives, size=1)
+            known = {each.program.id: each.program for each in arrivals}
+            again.rebuild(json.loads(snapshot), lambda ids, known=known: [known[n] for n in ids])
     assert json.dumps(again.standings()) == json.dumps(first.standings())
     assert all(again.select(n, Random(n)) == first.select(n, Random(n)) for n in range(0, 9, 3))
 
