@@ -38,13 +38,7 @@ def summary(run: Run) -> Data:
 
 
 def status(run: Run) -> Data:
-    known = run.stored.config.known
-    return {
-        **run.status(),
-        **pulse(run),
-        "known": known and known.model_dump(include={"best", "source"}),
-        "leaders": browsing.leaders(run.stored, _MOST_POINTS),
-    }
+    return {**run.status(), **pulse(run), "leaders": browsing.leaders(run.stored, _MOST_POINTS)}
 
 
 def overview(run: Run) -> Data:

@@ -15,6 +15,18 @@ def held_out(program):
     return score(program.priority, [instance(seed) for seed in range(1, 6)])
 
 
+def draw(program, seed):
+    """Fifty of the used bins, from the fullest to the emptiest, with their waste in red."""
+    free = pack(program.priority, instance((seed, 1)))
+    gaps = np.quantile(free[free < CAPACITY], np.linspace(0.01, 0.99, 50), method="nearest")
+    bins = "".join(
+        f'<rect x="{3 * place}" width="2.4" height="{CAPACITY}" fill="#b9d0f7"/>'
+        f'<rect x="{3 * place}" width="2.4" height="{gap}" fill="#d9534f"/>'
+        for place, gap in enumerate(gaps)
+    )
+    return f'<svg viewBox="-3 -3 156 {CAPACITY + 6}">{bins}</svg>'
+
+
 def instance(entropy):
     sizes = np.random.default_rng(entropy).weibull(3, ITEMS) * 45
     return np.clip(np.round(sizes), 1, CAPACITY).astype(int).tolist()

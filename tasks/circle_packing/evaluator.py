@@ -15,8 +15,7 @@ def evaluate(program):
     assert np.isfinite(circles).all(), "every x, y and r must be finite"
     assert (circles[:, 2] >= 0).all(), "a radius is negative"
 
-    # A circle whose centre is outside the square shrinks to nothing.
-    inside = [(x, y, r) for x, y, r in circles.tolist() if 0 <= x <= 1 and 0 <= y <= 1]
+    inside = centred_inside(circles)
     radii = shrink_to_fit(inside)
     shrunk = sum(fitted < r * 0.999 for fitted, (_, _, r) in zip(radii, inside, strict=True))
     return {
@@ -24,6 +23,22 @@ def evaluate(program):
         "feedback": f"{N - len(inside)} centres are outside the square; "
         f"{shrunk} other circles had to shrink",
     }
+
+
+def draw(program):
+    inside = centred_inside(np.asarray(program.pack(N), dtype=float))
+    discs = "".join(
+        f'<circle cx="{x}" cy="{1 - y}" r="{r}"/>'
+        for (x, y, _), r in zip(inside, shrink_to_fit(inside), strict=True)
+    )
+    return f"""<svg viewBox="-.02 -.02 1.04 1.04" stroke-width=".004">
+        <rect width="1" height="1" fill="none" stroke="gray"/>
+        <g fill="#dbe7fc" stroke="#2563d9">{discs}</g></svg>"""
+
+
+def centred_inside(circles):
+    """A circle whose centre is outside the square shrinks to nothing."""
+    return [(x, y, r) for x, y, r in circles.tolist() if 0 <= x <= 1 and 0 <= y <= 1]
 
 
 def shrink_to_fit(circles):

@@ -15,6 +15,7 @@ export function number(value, digits = 6) {
 }
 
 export const signed = (value) => (value > 0 ? "+" : "") + number(value, 3);
+export const withMargin = ({ mean, margin }) => `${number(mean, 5)} ± ${number(margin, 2)}`;
 export const compact = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");

@@ -5,6 +5,7 @@ import { count, number, signed, words } from "evolve/format.js";
 import { route, withQuery } from "evolve/route.js";
 import { PAGE } from "evolve/source.js";
 
+export const SEED = 1;
 const GOOD_TO_BAD = ["ok", "answered", "pending", "gated", "duplicate", "invalid", "timeout", "crashed"];
 const ALIVE = ["running", "paused"];
 let noticeTimer;
@@ -34,7 +35,7 @@ export function stateBadge(state) {
 export function gain(run, before, after) {
   if (before == null || after == null) return "";
   const change = after - before;
-  return change ? h(`span.${change * run.sign > 0 ? "better" : "worse"}`, signed(change)) : h("span.muted", "same");
+  return h(`span.${["worse", "muted", "better"][Math.sign(change * run.sign) + 1]}`, change ? signed(change) : "same");
 }
 
 /** A column is [heading, cell of a row, class]. */

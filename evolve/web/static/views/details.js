@@ -2,11 +2,9 @@
 
 import { changes, listing, visible } from "evolve/code.js";
 import { h } from "evolve/dom.js";
-import { count, duration, number } from "evolve/format.js";
-import { card, gain, note, outcomeBadge, picture, programLink, statusBadge, table } from "evolve/parts.js";
+import { count, duration, number, withMargin } from "evolve/format.js";
+import { card, gain, note, outcomeBadge, picture, programLink, SEED, statusBadge, table } from "evolve/parts.js";
 import { isReport } from "evolve/source.js";
-
-const SEED = 1;
 
 export async function program(run, _, name) {
   const data = await run.load(`program/${name}`);
@@ -70,11 +68,13 @@ function actions(run, { id, parents, banned }) {
 
 function metrics(run, data) {
   const names = Object.keys(data.metrics);
+  const value = (name) => (data.intervals[name]?.margin ? withMargin(data.intervals[name]) : number(data.metrics[name], 12));
+  const grades = Object.entries(data.model_grades).map(([name, grade]) => `${name} ${number(grade)}`);
   const columns = [
     ["Metric", (name) => name],
-    [data.repeats > 1 ? `Mean of ${data.repeats} seeds` : "Value", (name) => number(data.metrics[name], 12), "figure"],
-    data.held_out && ["Held out", (name) => number(valueOf(data.held_out, name), 12), "figure"],
+    [data.repeats > 1 ? `Mean of ${data.repeats} seeds` : "Value", value, "figure"],
+    data.held_out && ["Held out", (name) => number(valueOf(data.held_out, name), 9), "figure"],
   ];
   const failure = data.held_out && data.held_out.status !== "ok" && note(`Held out, it is ${data.held_out.status}: ${data.held_out.feedback}`);
-  return names.length > 0 && card("Metrics", table(columns.filter(Boolean), names), failure);
+  return names.length > 0 && card("Metrics", table(columns.filter(Boolean), names), failure, grades.length > 0 && note(`Graded by a model, not measured: ${grades.join(", ")}`));
 }

@@ -1,59 +1,33 @@
 // Is it improving, what did it find, and if it is stuck, why?
 
-import { changes } from "evolve/code.js";
+import { changes, listing } from "evolve/code.js";
 import { h } from "evolve/dom.js";
-import { compact, count, duration, number } from "evolve/format.js";
+import { count, duration, number } from "evolve/format.js";
 import { live } from "evolve/live.js";
-import { adviceList, card, empty, errorList, gain, isAlive, note, outcomeBar, outcomeKey, picture, programLink, prose, table } from "evolve/parts.js";
+import { adviceList, card, empty, errorList, gain, isAlive, note, outcomeBar, outcomeKey, picture, programLink, prose, SEED, table } from "evolve/parts.js";
 import { bestLine, level, measureChoice, measureOf, pointOf, progressChart } from "evolve/progress.js";
-
-const SEED = 1;
+import { scoreOf, tiles } from "evolve/views/tiles.js";
 
 export function overview(run, query) {
   return live(
     () => run.load("overview"),
     async (data) => [
-      data.state.startsWith("failed") && h("div.alert", prose(data.state.replace(/^failed: /, ""))),
-      h("div.tiles", bestTile(run, data), heldOutTile(run, data), knownTile(run, data), spentTile(data)),
+      alerts(data).map((text) => h("div.alert", prose(text))),
+      tiles(run, data),
       h("div.columns", progress(run, data, measureOf(query, [data])), diagnosis(run, data)),
       h("div.columns", await winner(run, data), h("div.stack", pictures(data), steps(run, data))),
     ],
   );
 }
 
-const tile = (label, value, ...details) => h("div.card.tile", h("h2", label), h("div.value", value), h("div.muted", details));
-const scoreOf = (run, result) => result?.metrics[run.objective];
-
-function bestTile(run, { seed, best }) {
-  const label = [`Best ${run.objective}`, h("span.muted", run.sign > 0 ? " · higher is better" : " · lower is better")];
-  const [before, after] = [scoreOf(run, seed), scoreOf(run, best)];
-  const value = h("a", { href: run.href("program", best.id) }, number(after, 7));
-  return tile(label, value, best.id === SEED ? "still the seed's" : [gain(run, before, after), ` from the seed's ${number(before)}`]);
-}
-
-function heldOutTile(run, { seed, best }) {
-  const [before, after] = [scoreOf(run, seed.held_out), scoreOf(run, best.held_out)];
-  if (!best.held_out) return null;
-  if (after == null) return tile("Held out", h("span.worse", best.held_out.status), best.held_out.feedback.slice(0, 200));
-  const hasChange = best.id !== SEED && before != null;
-  return tile("Held out", number(after, 7), hasChange ? [gain(run, before, after), ` from the seed's ${number(before)}`] : "on data that the search never saw");
-}
-
-function knownTile(run, { known, best }) {
-  if (known?.best == null) return null;
-  const gap = run.sign * (known.best - scoreOf(run, best));
-  const verdict = gap > 0 ? `${number(gap, 3)} to go` : h("span.better", gap ? `passed by ${number(-gap, 3)}` : "reached");
-  return tile("Best known", number(known.best, 7), verdict, known.source && h("span", { title: known.source }, ` · ${known.source}`));
-}
-
-function spentTile(data) {
-  const used = { ...data, minutes: data.seconds / 60 };
-  const shares = Object.entries(data.budget).filter(([name]) => name !== "target").map(([name, limit]) => used[name] / (limit || 1));
-  const share = Math.min(1, Math.max(0, ...shares));
-  const parts = data.samples ? [`${compact(data.tokens)} tokens`, duration(data.seconds)] : [];
-  parts.push(data.dollars ? `$${number(data.dollars, 3)}` : count(data.evaluations, "evaluation"));
-  const meter = h("span.meter", { "--share": share, role: "img", "aria-label": `${Math.round(100 * share)}% of the budget` });
-  return tile("Spent", [data.samples ? count(data.samples, "sample") : duration(data.seconds), meter], parts.join(" · "));
+function alerts({ state, outages, fault, sealed }) {
+  return [
+    state.startsWith("failed") && state.replace(/^failed: /, ""),
+    state === "killed" && "The run's process was killed. Nothing is lost: `evolve resume` goes on.",
+    ...outages.map((cause) => `Waiting: ${cause}`),
+    fault && `${fault.error}. Mend it, and then run \`evolve rescore\`.`,
+    !sealed && "This evaluator runs the candidate in its own process, so a candidate can reach its score.",
+  ].filter(Boolean);
 }
 
 function progress(run, data, measure) {
@@ -61,7 +35,7 @@ function progress(run, data, measure) {
   const heldOut = (name, x) => ({ x, y: scoreOf(run, data[name].held_out), name });
   const marks = [heldOut("seed", 0), heldOut("best", end)].filter((point) => point.y != null);
   const series = [
-    level("best known", "known", data.known?.best, end),
+    level("best known", "known", data.record?.best, end),
     level("seed", "muted", scoreOf(run, data.seed), end),
     { label: "valid programs", colour: "dot", kind: "dots", points: data.scores.map(pointOf(data, measure)) },
     { label: "held out", colour: "held", kind: "marks", points: marks.map((point) => ({ ...point, title: `${point.name}, held out: ${number(point.y)}` })) },
@@ -75,7 +49,7 @@ function diagnosis(run, data) {
   const [samples, seconds] = [data.samples - last.samples, Math.max(0, data.seconds - last.seconds)];
   const span = [data.samples > 0 && count(samples, "sample"), duration(seconds)].filter(Boolean).join(" and ");
   const isStuck = seconds > data.seconds / 2 && (samples >= 10 || seconds >= 60 || !isAlive(data));
-  if (data.programs === 1 && !data.samples) {
+  if (data.programs === 1 && !data.samples && !(isStuck && data.seconds >= 10)) {
     return card("Nothing yet", empty(isAlive(data) ? "The first children are on their way." : "The run ended before its first child."));
   }
   return card(
@@ -97,7 +71,7 @@ function whyStuck(outcomes, samples) {
 }
 
 async function winner(run, { best }) {
-  if (best.id === SEED) return card("The winner", empty("No program has beaten the seed."));
+  if (best.id === SEED) return card("The seed, which is still the best", listing((await run.load("program/seed")).files));
   const [before, after] = await Promise.all([SEED, best.id].map((id) => run.load(`program/${id}`)));
   const link = h("a", { href: run.href("program", best.id) }, `Open #${best.id}`);
   return card(["The winner, against the seed", link], changes(before.files, after.files));
@@ -109,6 +83,7 @@ function pictures({ pictures: [seed, best], best: { id } }) {
 }
 
 function steps(run, { steps: line }) {
+  if (line.length < 2) return null;
   const before = new Map(line.slice(1).map((step, index) => [step, line[index]]));
   const change = (step) => before.has(step) && h("a.plain", { href: run.href("diff", before.get(step).id, step.id), title: "Show this change" }, gain(run, before.get(step).score, step.score) || "change");
   const columns = [
@@ -117,5 +92,5 @@ function steps(run, { steps: line }) {
     [run.objective, (step) => number(step.score) || step.status, "figure"],
     ["Gain", change, "figure"],
   ];
-  return card("The steps to it", h("div.short", table(columns, line.toReversed())), line[0].id !== SEED && note("`evolve lineage best` lists the earlier steps."));
+  return card("The steps to it", h("div.short", table(columns, line.toReversed())), line[0].id !== SEED && prose("`evolve lineage best` lists the earlier steps."));
 }

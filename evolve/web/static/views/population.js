@@ -4,7 +4,7 @@ import { chart } from "evolve/chart.js";
 import { h } from "evolve/dom.js";
 import { count, number } from "evolve/format.js";
 import { live } from "evolve/live.js";
-import { card, note, programLink, table } from "evolve/parts.js";
+import { card, note, programLink, SEED, table } from "evolve/parts.js";
 import { strengthsOf } from "evolve/views/lineage.js";
 
 export function population(run) {
@@ -38,7 +38,7 @@ function paretoFront(run, front, elites) {
 function island(run, index, elites, strengths) {
   const columns = [
     ["Program", (row) => programLink(run, row.id)],
-    ["Operator", (row) => [row.operator, row.home !== index && row.id !== 1 && h("span.muted", ` from island ${row.home}`)]],
+    ["Operator", (row) => [row.operator, row.home !== index && row.id !== SEED && h("span.muted", ` from island ${row.home}`)]],
     [run.objective, (row) => number(row.score), "figure"],
   ];
   const head = [`Island ${index}`, h("span.muted", count(elites.length, "elite"))];
