@@ -51,9 +51,8 @@ def main() -> None:
                     text=True,
                 )
             last = (theirs.stdout if theirs.returncode == 0 else theirs.stderr).splitlines()[-1]
-            print(
-                f"{name:50} rival {last:10} evolve {result.metrics.get('combined_score', result.status)}"
-            )
+            ours = result.metrics.get("combined_score", result.status)
+            print(f"{name:50} rival {last:10} evolve {ours}")
 
 
 if __name__ == "__main__":

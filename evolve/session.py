@@ -173,7 +173,8 @@ def composer_for(
     config = task.config
     operators = {name: model_operator(name) for name in config.prompt.operators}
     timed = not _is_reproducible(pool, models)
-    ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=task.seed.size)
+    size = task.seed.size // len(task.seed.blocks)  # a rewrite is of one block
+    ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=size)
     return Composer(task, calls, ensemble, _guidance(config), lookup)
 
 

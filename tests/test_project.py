@@ -20,7 +20,11 @@ FILES = {
     "src/acme/units.py": "ONE = 1\n",
     "src/acme/shapes.py": "class Box:\n    def size(self):\n        return 1\n",
 }
-TOML = '[program]\nroot = "../acme"\nevolve = ["src/acme/core.py::value", "src/acme/shapes.py::size"]\n'
+TOML = """\
+[program]
+root = "../acme"
+evolve = ["src/acme/core.py::value", "src/acme/shapes.py::size"]
+"""
 
 
 def write(root, files):
@@ -158,8 +162,7 @@ EVALUATOR = """
 """
 VANDAL = """\
 def value():
-    import os
-    for path in (__file__, os.path.dirname(__file__) + "/units.py", os.path.dirname(__file__) + "/x"):
+    for path in (__file__, __file__.replace("core", "units"), __file__ + ".new"):
         try:
             open(path, "w").write("ONE = 99")
             return -1

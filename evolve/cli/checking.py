@@ -22,7 +22,6 @@ def check(task_name: options.TaskName = ".", as_json: options.Json = False, **fl
             say(f"{finding.level:8} " + finding.message.replace("\n", "\n" + " " * 9))
         if run := checkup.estimate:
             work = f"{run.samples:,} samples and {run.tokens:,} tokens, if {run.assumes}"
-            say(
-                f"\nA run takes about {duration_text(run.seconds)}: {work if run.samples else run.assumes}."
-            )
+            time = duration_text(run.seconds)
+            say(f"\nA run takes about {time}: {work if run.samples else run.assumes}.")
     raise Exit(0 if checkup.ok else evolve.UsageError.exit_status)

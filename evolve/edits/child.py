@@ -70,7 +70,7 @@ class Reader:
             raise Rejection("cut_off", "the reply ends inside its reasoning")
         try:
             if has_edits(answer):
-                child = apply_edits(self.parent, edits_in(answer))
+                child = in_place.pruned(apply_edits(self.parent, edits_in(answer)), self.needed)
             else:
                 child = self._rewrite(answer)
             if self._knows_syntax():
@@ -114,6 +114,9 @@ class Reader:
         )
 
     def _lacks_nothing(self, child: Source, answer: str, was_started: bool) -> bool:
+        if was_started and any(site.block == self.target for site in in_place.sites(child)):
+            text = child.text(child.blocks[self.target].path)
+            return "import *" in text or not undefined_names(text)
         if len(child.blocks) > 1:  # the next listing may be for the next block
             return all(
                 a.body != b.body for a, b in zip(child.blocks, self.parent.blocks, strict=True)

@@ -48,6 +48,12 @@ def sites(source: Source) -> list[Site]:
     return found
 
 
+def sole_name(seed: Source, block: int) -> str:
+    """That of the definition that a block consists of, if it is one."""
+    names = {site.symbol.qualified for site in _outermost(sites(seed)) if site.block == block}
+    return names.pop() if len(names) == 1 else ""
+
+
 def merge(parent: Source, codes: Sequence[str], needed: Names, target: int) -> Source:
     """The child that the codes mean. A name that several blocks define is the block `target`'s."""
     known = sorted(sites(parent), key=lambda site: site.block != target)
@@ -59,7 +65,7 @@ def merge(parent: Source, codes: Sequence[str], needed: Names, target: int) -> S
     if not changes:
         names = [site.symbol.name for site in known if site.symbol.name in needed]
         raise Rejection("no_code", f"the reply does not define {' or '.join(names[:5])}")
-    return _pruned(supply(_changed(parent, changes), code), needed)
+    return pruned(supply(_changed(parent, changes), code), needed)
 
 
 def supply(source: Source, code: str) -> Source:
@@ -179,9 +185,9 @@ def _insertions(source: Source, site: Site, wanted: Sequence[Statement]) -> Iter
             yield site.block, range(row, row), lines + gap
 
 
-def _pruned(source: Source, needed: Names) -> Source:
+def pruned(source: Source, needed: Names) -> Source:
     """Without what an earlier child added and this one no longer uses."""
-    for site in sites(source):
+    for site in sites(source) if needed else ():
         name, rows = site.symbol.name, site.symbol.rows
         if name in needed or name.startswith("__"):
             continue
@@ -194,7 +200,7 @@ def _pruned(source: Source, needed: Names) -> Source:
         )
         if not is_in_new_class and not re.search(rf"\b{re.escape(name)}\b", rest):
             gone = _with_its_gap(rows, lines, source.rows(block))
-            return _pruned(_changed(source, [(site.block, gone, [])]), needed)
+            return pruned(_changed(source, [(site.block, gone, [])]), needed)
     return source
 
 

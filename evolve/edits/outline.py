@@ -57,11 +57,14 @@ def _around(rows: set[int]) -> set[int]:
 
 def _related_rows(source: Source, text: str, inside: set[int]) -> set[int]:
     """Imports, what encloses a block, what the blocks use, and what uses them."""
-    mentioned = set(re.findall(r"\w+", " ".join(block.body for block in source.blocks)))
+    code = re.sub(r'(?s)""".*?"""', "", " ".join(block.body for block in source.blocks))
+    mentioned = set(re.findall(r"\w+", code))
     own = {name for each in statements(text) if _rows(each)[0] in inside for name in each.defines}
     shown: set[int] = set()
     for each in statements(text):
         rows = _rows(each)
+        if inside.issuperset(rows):
+            continue
         if each.is_import or each.defines & mentioned or each.reads & own or inside & set(rows):
             if len(rows) <= _SHORT_STATEMENT:
                 shown.update(rows)
@@ -76,11 +79,12 @@ def _rows(statement: Statement) -> range:
 
 
 def _heads(node: ast.stmt) -> list[int]:
-    """A definition's signature and first line of documentation, and its methods' too."""
+    """A definition's signature and one-line docstring, and its methods' too."""
     if not isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         return []
     if node.name == "__init__" and (node.end_lineno or 0) - node.lineno < _SHORT_STATEMENT:
         return [*range(node.lineno - 1, node.end_lineno or 0)]  # it names the attributes
-    end = node.body[0].lineno - (ast.get_docstring(node) is None)
+    is_one_line = node.body[0].lineno == node.body[0].end_lineno
+    end = node.body[0].lineno - (ast.get_docstring(node) is None or not is_one_line)
     methods = node.body if isinstance(node, ast.ClassDef) else []
     return [*range(node.lineno - 1, end), *(row for method in methods for row in _heads(method))]

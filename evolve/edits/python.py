@@ -106,10 +106,10 @@ def parameter_names(source: Source, function: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def first_line_of_only_function(source: Source) -> str:
-    """If all that may change is one function, and perhaps imports."""
-    if len(source.blocks) == len(whole_blocks(source)) == 1:
-        nodes = [n for n in parse(source.blocks[0].body).body if not isinstance(n, IMPORTS)]
+def first_line_of_only_function(source: Source, block: int) -> str:
+    """If all that is asked for is one function, and perhaps imports."""
+    if (len(source.blocks) == 1 or source.spans) and block in whole_blocks(source):
+        nodes = [n for n in parse(source.blocks[block].body).body if not isinstance(n, IMPORTS)]
         if len(nodes) == 1 and isinstance(node := nodes[0], ast.FunctionDef):
             return "" if node.decorator_list else ast.unparse(node).partition("\n")[0]
     return ""

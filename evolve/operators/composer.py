@@ -124,12 +124,19 @@ class Composer:
             arm.operator.template,
             arm.style,
             parents,
-            target=rng.randrange(len(parent.source.blocks)),
+            target=rng.choice(self._blocks_to_mend(parent) or range(len(parent.source.blocks))),
             variant=rng.getrandbits(31),
             background=Background(self._context[arm.model]),
             elites=[elite for elite in elites if elite not in parents][: self._elites_shown],
             grandparent=self.lookup(parent.parents[0]) if parent.parents else None,
         )
+
+    def _blocks_to_mend(self, parent: Program) -> list[int]:
+        """Those in which a failed program differs from its own parent."""
+        if parent.result.ok:
+            return []
+        pairs = zip(parent.source.blocks, self.lookup(parent.parents[0]).source.blocks, strict=True)
+        return [index for index, (new, old) in enumerate(pairs) if new.body != old.body]
 
     def _fit(self, arm: Arm, material: Material, island: int) -> Order | None:
         model, source = arm.model, material.parents[0].source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +15,7 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from evolve.edits import in_place
 from evolve.edits.child import goes_by_name
 from evolve.edits.outline import outline
 from evolve.edits.prose import is_prose
@@ -26,6 +28,7 @@ from evolve.sample import Style
 from evolve.source import Source
 from evolve.task import Task
 
+_NAMES_MEASURE = re.compile(r"def evaluate\([^)]*\bmeasure\b")
 _LANGUAGES = {".py": "python", ".rs": "rust", ".js": "javascript", ".txt": "text"}
 
 
@@ -103,6 +106,8 @@ class Prompts:
         self._frozen = {
             path: text for path in seed.files if (text := outline(seed, path, placeholder))
         }
+        several = goes_by_name(seed) and len(seed.blocks) > 1
+        self._foci = [in_place.sole_name(seed, n) * several for n in range(len(seed.blocks))]
         self._systems: dict[tuple[Background, bool], str] = {}
         self._templates.globals.update(
             description=task.description,
@@ -112,7 +117,8 @@ class Prompts:
             language=language,
             is_prose=is_prose(seed.entry),
             fence="````" if any("\n```" in text for text in seed.files.values()) else "```",
-            calls=_with_argument_names(calls, seed),
+            calls=_with_argument_names(_worth_telling(calls, seed), seed),
+            is_timed=bool(_NAMES_MEASURE.search(task.evaluator)),
             by_name=goes_by_name(seed),
             in_project=bool(task.project),
         )
@@ -143,12 +149,13 @@ class Prompts:
             hint=material.hint,
             style=material.style,
             target=material.target + 1,
+            focus=self._foci[material.target],
             wording=partial(self._wording, Random(material.variant)),
         )
 
     def start(self, material: Material, *, edits: bool) -> str:
         """The first words of the reply, written for the model."""
-        signature = first_line_of_only_function(material.parents[0].source)
+        signature = first_line_of_only_function(material.parents[0].source, material.target)
         # Tokenizers join a line's end to what follows in different ways, so the model writes that.
         start = self.render("start.j2", style=material.style, edits=edits, signature=signature)
         return start.rstrip("():") if start.startswith("```") else start
@@ -172,6 +179,14 @@ def _own_template(task: Task, name: str) -> str | None:
     """Not from the disk, where a hidden link could lead to any of the host's files."""
     data = task.files.get(f"prompts/{name}")
     return None if data is None else data.decode("utf-8-sig")
+
+
+def _worth_telling(calls: Mapping[str, Any], seed: Source) -> Mapping[str, Any]:
+    """In a project, a model would rewrite a caller that it hears of, and annotations say more."""
+    if not (sites := in_place.sites(seed)):
+        return calls
+    bare = {site.symbol.name for site in sites if not getattr(site.symbol.node, "returns", None)}
+    return {name: call for name, call in calls.items() if name in bare}
 
 
 def _with_argument_names(calls: Mapping[str, Any], seed: Source) -> dict[str, Any]:

@@ -72,7 +72,7 @@ OPENEVOLVE = {
     ),
     "artifacts": (
         returning(
-            'EvaluationResult({"combined_score": 0.5}, {"hint": b"look left", "stderr": "a warning"})',
+            'EvaluationResult({"combined_score": 0.5}, {"hint": b"look left", "stderr": "hm"})',
             imports="from openevolve.evaluation_result import EvaluationResult",
         ),
         0.5,
@@ -87,7 +87,8 @@ OPENEVOLVE = {
     ),
     "another language and other names": (
         {
-            "evaluator.py": "def evaluate(p):\n    return {'combined_score': p.endswith('.rs') + len(open(p).read())}",
+            "evaluator.py": "def evaluate(p):\n"
+            "    return {'combined_score': p.endswith('.rs') + len(open(p).read())}",
             "init_program.rs": "// EVOLVE-BLOCK-START\nfn f() {}\n",
             "config_phase_1.yaml": "allow_full_rewrites: true\n",
         },
