@@ -1,6 +1,6 @@
 """Task folders in the rivals' formats, with the habits of real evaluators.
 
-Each has the score that the rival itself gives, or None for a failure. `benchmarks/rivals.py` checks
+Each has the score that the rival itself gives, or None for a failure. `benchmarks/rival_folders.py` checks
 those against the rivals.
 """
 

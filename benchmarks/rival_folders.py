@@ -1,6 +1,6 @@
 """Scores the test folders in the rivals' formats under the rival itself, and under evolve.
 
-    python -m benchmarks.rivals OPENEVOLVE_PYTHON SHINKA_PYTHON
+    python -m benchmarks.rival_folders OPENEVOLVE_PYTHON SHINKA_PYTHON
 
 Each argument is an interpreter that has that rival installed.
 """
