@@ -54,7 +54,7 @@ class LocalSearch:
         examiner: Examiner,
         share: Share,
     ) -> None:
-        if operators and examiner.searches:
+        if examiner.searches and config.local_search.enabled:
             # Where nothing gains for the moment, simplifying would delete the whole search.
             operators = {name: each for name, each in operators.items() if name != _SIMPLIFY}
             operators[RERUN] = Rerun()

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 from random import Random
-from typing import Literal
 
 from evolve.config import Config
 from evolve.engine.bench import Bench
@@ -25,7 +24,8 @@ class Attempt:
     start: int
     """The program whose solution it was given."""
     result: Result
-    gain: float | None
+    gain: float
+    """Minus infinity if it failed."""
 
 
 class Searches:
@@ -40,28 +40,23 @@ class Searches:
         job = Job(child.source, evaluation_seed(self.seed, "score", 0))
         if attempt := await self._inherited(child, job):
             return self.credit(child, attempt)
-        if stop := await self.stop(child, "score", job, child.island):
+        job, holder = self.started(job, child.island)
+        if stop := await self.bench.gates(child, "score", job, holder):
             return replace(child, results=(stop,))
-        return self.credit(child, await self.attempt(job, child.island))
+        return self.credit(child, await self.attempt(job, holder))
 
-    async def stop(
-        self, program: Program, purpose: Literal["score", "trial"], job: Job, island: int
-    ) -> Result | None:
-        """What stopped the job in the early stages, if anything did."""
+    def started(self, job: Job, island: int) -> tuple[Job, Program]:
+        """The job with the island's best solution, and the program that found that."""
         holder = self._ledger.population.holders[island]
-        job = replace(job, given={"best": self._solution(holder.id)})
-        return await self.bench.gates(program, purpose, job, holder)
+        return replace(job, given={"best": self._solution(holder.id)}), holder
 
-    async def attempt(self, job: Job, island: int) -> Attempt:
-        holder = self._ledger.population.holders[island]
-        job = replace(job, given={"best": self._solution(holder.id)})
-        result, fitness = await self._run(job), self._objectives.fitness
-        gain = fitness(result.metrics) - fitness(holder.metrics) if result.ok else None
-        return Attempt(job, holder.id, result, gain)
+    async def attempt(self, job: Job, holder: Program) -> Attempt:
+        result, fitness = await self._run(job), self._objectives.fitness_of
+        return Attempt(job, holder.id, result, fitness(result) - fitness(holder.result))
 
     def credit(self, child: Program, attempt: Attempt) -> Program:
         result = self.bench.record(child, "score", attempt.job, attempt.result, attempt.start)
-        return replace(child, results=(result,), gain=attempt.gain)
+        return replace(child, results=(result,), gain=attempt.gain if result.ok else None)
 
     async def _inherited(self, child: Program, job: Job) -> Attempt | None:
         """After a rescore, a program starts from its own solution, if that is still valid."""
@@ -103,14 +98,20 @@ class Prospect:
             return gain
 
     async def _try(self, job: Job) -> float:
-        if await self._searches.stop(self._parent, "trial", job, self._island):
+        searches, parent = self._searches, self._parent
+        job, holder = searches.started(job, self._island)
+        if await searches.bench.gates(parent, "trial", job, holder):
             return -math.inf
-        attempt = await self._searches.attempt(job, self._island)
-        if attempt.gain is not None and attempt.gain > 0:
-            self.find = attempt  # recorded with the program that it becomes
-        else:
-            self._searches.bench.record(self._parent, "trial", job, attempt.result, attempt.start)
-        return -math.inf if attempt.gain is None else attempt.gain
+        attempts = [await searches.attempt(job, holder)]
+        if attempts[0].gain > 0 and not self._rerun:
+            # A change that makes no difference gains as often as its parent, and would pile up.
+            attempts.insert(0, await searches.attempt(replace(job, source=parent.source), holder))
+        best = max(attempts, key=lambda attempt: attempt.gain)
+        self.find = best if best.gain > 0 else None
+        for attempt in attempts:
+            if attempt is not self.find:  # which is recorded with the program that it becomes
+                searches.bench.record(parent, "trial", attempt.job, attempt.result, attempt.start)
+        return best.gain
 
 
 class Rerun:

@@ -10,35 +10,33 @@ N = 26
 
 
 def evaluate(program):
-    circles = np.asarray(program.pack(N), dtype=float)
+    return verify(program.pack(N))
+
+
+def verify(solution):
+    circles = np.asarray(solution, dtype=float)
     assert circles.shape == (N, 3), f"return {N} rows of x, y, r, not shape {circles.shape}"
     assert np.isfinite(circles).all(), "every x, y and r must be finite"
     assert (circles[:, 2] >= 0).all(), "a radius is negative"
 
-    inside = centred_inside(circles)
+    # A circle whose centre is outside the square shrinks to nothing.
+    inside = [(x, y, r) for x, y, r in circles.tolist() if 0 <= x <= 1 and 0 <= y <= 1]
     radii = shrink_to_fit(inside)
-    shrunk = sum(fitted < r * 0.999 for fitted, (_, _, r) in zip(radii, inside, strict=True))
+    fitted = [[x, y, r] for (x, y, _), r in zip(inside, radii, strict=True)]
+    shrunk = sum(new[2] < old[2] * 0.999 for new, old in zip(fitted, inside, strict=True))
     return {
         "sum_radii": math.fsum(radii),
         "feedback": f"{N - len(inside)} centres are outside the square; "
         f"{shrunk} other circles had to shrink",
+        "solution": fitted + [[0.0, 0.0, 0.0]] * (N - len(inside)),
     }
 
 
-def draw(program):
-    inside = centred_inside(np.asarray(program.pack(N), dtype=float))
-    discs = "".join(
-        f'<circle cx="{x}" cy="{1 - y}" r="{r}"/>'
-        for (x, y, _), r in zip(inside, shrink_to_fit(inside), strict=True)
-    )
+def draw(solution):
+    discs = "".join(f'<circle cx="{x}" cy="{1 - y}" r="{r}"/>' for x, y, r in solution)
     return f"""<svg viewBox="-.02 -.02 1.04 1.04" stroke-width=".004">
         <rect width="1" height="1" fill="none" stroke="gray"/>
         <g fill="#dbe7fc" stroke="#2563d9">{discs}</g></svg>"""
-
-
-def centred_inside(circles):
-    """A circle whose centre is outside the square shrinks to nothing."""
-    return [(x, y, r) for x, y, r in circles.tolist() if 0 <= x <= 1 and 0 <= y <= 1]
 
 
 def shrink_to_fit(circles):

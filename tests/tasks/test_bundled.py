@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evolve.task import bundled_tasks, find_task
+import evolve
+from evolve.task import Task, bundled_tasks, find_task
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -29,8 +30,11 @@ def record(name="circle_packing_n26"):
 
 
 @pytest.mark.parametrize("task", bundled_tasks())
-def test_every_seed_scores_in_the_sandbox(cli, task):
-    assert cli.json("score", task, "--sandbox", "native")["status"] == "ok"
+def test_every_seed_scores_in_the_sandbox(task):
+    task = Task.load(task, {"sandbox.kind": "native"})
+    if "seconds" in task.config.parameters:
+        task = task.updated({"parameters.seconds": 0.01})
+    assert evolve.score(task).ok
 
 
 def test_best_fit_on_the_held_out_instances():
@@ -78,5 +82,6 @@ def test_shrunk_circles_fit_exactly_and_never_grow(circles):
 
 def test_the_trajectory_has_several_local_optima():
     task = load("trajectory")
-    misses = [math.dist(task.fly(0.9, speed)[:2], task.TARGET) for speed in np.linspace(1, 30, 100)]
+    ends = [[*task.fly(0.9, speed)][-1] for speed in np.linspace(1, 30, 100)]
+    misses = [math.dist(end[:2], task.TARGET) for end in ends]
     assert sum(a > b < c for a, b, c in zip(misses, misses[1:], misses[2:], strict=False)) >= 2
