@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rich.console import Console
@@ -25,7 +26,8 @@ def say(text: str = "") -> None:
 
 
 def tell(text: str) -> None:
-    progress.print(inert(text))
+    with suppress(OSError):  # a log on a full disk must not end the run
+        progress.print(inert(text))
 
 
 def say_json(data: Any) -> None:

@@ -276,7 +276,8 @@ class Run:
 
     def _evaluations(self, ids: Any, purpose: str, *, outdated: bool = False) -> list[Any]:
         table = schema.evaluations
-        is_old = table.c.number <= self._own(schema.runs.c.outdated_evaluations)
+        # Without the + 0, SQLite would walk the whole run by number, and not use the index.
+        is_old = table.c.number + 0 <= self._own(schema.runs.c.outdated_evaluations)
         query = self._select(table).where(table.c.program.in_(ids), table.c.purpose == purpose)
         rows = self.rows(query.where(is_old if outdated else ~is_old))
         return sorted(rows, key=lambda row: row.number)
