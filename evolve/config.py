@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -27,6 +28,8 @@ DEFAULT_DATABASE = ".evolve/evolve.db"
 SandboxKind = Literal["auto", "docker", "native", "none"]
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0)]
+_AS_LIST = BeforeValidator(lambda value: [value] if isinstance(value, (str, int)) else value)
+Paths = Annotated[list[str], _AS_LIST]
 Settings = Mapping[str, Any]
 """Values by dotted key, such as `{"budget.samples": 200}`."""
 
@@ -36,6 +39,16 @@ def _requirement(line: str) -> str:
         if not Requirement(line).url:
             return line
     raise ValueError('that is no requirement, such as "scipy" or "scipy>=1.14"')
+
+
+def _package(name: str) -> str:
+    if re.fullmatch(r"[a-z0-9][a-z0-9+.-]+(=[\w.+:~-]+)?", name):
+        return name
+    raise ValueError('that is no Debian package, such as "gcc"')
+
+
+def _distinct(numbers: list[int]) -> list[int]:
+    return sorted(set(numbers))
 
 
 class Section(BaseModel):
@@ -50,16 +63,41 @@ class Limits(Section):
     processes: Count = Field(default=128, description="Its processes and threads.")
     disk_mb: Count = Field(default=256, description="Files that it writes.")
     output_mb: Count = Field(default=16, description="What it prints.")
+    replies: Count = Field(default=1000, description="What it asks the fixture `model` for.")
 
 
 class Sandbox(Section):
     kind: SandboxKind = Field(default="auto", description="`auto`, `docker`, `native` or `none`.")
-    requirements: list[Annotated[str, AfterValidator(_requirement)]] = Field(
-        default=[], description="Packages to install beside numpy."
+    requirements: Annotated[list[Annotated[str, AfterValidator(_requirement)]], _AS_LIST] = Field(
+        default=[], description="Python packages to install beside numpy."
+    )
+    packages: Annotated[list[Annotated[str, AfterValidator(_package)]], _AS_LIST] = Field(
+        default=[], description="For `docker`: Debian packages to install, such as compilers."
+    )
+    image: str | None = Field(default=None, description="For `docker`: the image to build on.")
+    dockerfile: str | None = Field(default=None, description="For `docker`: or what builds it.")
+    python: str | None = Field(
+        default=None, description="For `native`: an interpreter, with its packages."
+    )
+    toolchains: Paths = Field(
+        default=[], description="For `native`: further installations, each with a `bin/`."
+    )
+    gpus: Annotated[list[Annotated[int, Field(ge=0)]], _AS_LIST, AfterValidator(_distinct)] = Field(
+        default=[], description="By their numbers in `nvidia-smi`. Each evaluation gets one."
     )
 
+    @model_validator(mode="after")
+    def _has_one_base(self) -> Sandbox:
+        if self.image and self.dockerfile:
+            raise ValueError("give an image or a dockerfile, and not both")
+        return self
 
-Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+class Data(Section):
+    public: Paths = Field(
+        default=["public"], description="Files and folders that candidates can read too."
+    )
+    private: Paths = Field(default=[], description="Those that only the evaluator can read.")
 
 
 class Program(Section):
@@ -268,6 +306,7 @@ class Config(Section):
     )
     label: str = Field(default="", description="A name for the run, which `evolve runs` shows.")
     program: Program = Program()
+    data: Data = Data()
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     ray: Ray = Ray()
@@ -327,7 +366,7 @@ class Config(Section):
         except ValidationError as error:
             raise UsageError(f"{origin}: {_explain(error)}") from None
 
-    def data(self) -> dict[str, Any]:
+    def as_set(self) -> dict[str, Any]:
         """What was set, as JSON data. The objectives' order matters, and is kept."""
         return self.model_dump(exclude_unset=True)
 
@@ -335,7 +374,7 @@ class Config(Section):
         return attrgetter(key)(self)
 
     def updated(self, settings: Settings) -> Config:
-        data = self.data()
+        data = self.as_set()
         for key, value in settings.items():
             *sections, name = key.split(".")
             table = data

@@ -51,6 +51,20 @@ def _target(link: Path, above: tuple[Path, ...]) -> Path:
     return target
 
 
+def place_of(task_folder: Path, text: str) -> Path:
+    """A path that `task.toml` gives. Links in it are not followed."""
+    return Path(os.path.normpath(task_folder / os.path.expanduser(text.replace("\\", "/"))))
+
+
+def is_off_limits(path: Path, task_folder: Path) -> bool:
+    """Whether it is a home, system or hidden place, which a stranger's task must not be shown."""
+    is_hidden = any(
+        p.name.startswith(".") for p in {path, *path.parents} - {*task_folder.parents, task_folder}
+    )
+    is_system = path.parts[1:2] in (("etc",), ("proc",), ("sys",), ("dev",))
+    return Path.home().resolve().is_relative_to(path) or is_hidden or is_system
+
+
 def is_left_out(path: Path) -> bool:
     """Hidden files, logs, environments, databases of runs, and this command's own output."""
     if is_litter(path) or not path.exists():

@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING
 
 from evolve import config
 from evolve.errors import UsageError, suggest
-from evolve.folders import CONFIG, EVALUATOR, is_litter, read_bytes, read_text
+from evolve.folders import (
+    CONFIG,
+    EVALUATOR,
+    is_litter,
+    is_off_limits,
+    place_of,
+    read_bytes,
+    read_text,
+)
 from evolve.source import Source
 from evolve.targets import seed_from
 
@@ -101,18 +109,12 @@ class Project:
 
 def find_root(task_folder: Path, place: str) -> Path:
     """A task may be a stranger's, so a home or a hidden folder cannot pass for its project."""
-    root = (task_folder / os.path.expanduser(place.replace("\\", "/"))).resolve()
+    root = place_of(task_folder, place).resolve()
     if not root.is_dir():
         raise UsageError(
             f"[program] root is {root}, which is no folder. Give its path from task.toml."
         )
-    is_hidden = any(p.name.startswith(".") for p in {root, *root.parents} - {*task_folder.parents})
-    is_system = root.parts[1:2] in (("etc",), ("proc",), ("sys",), ("dev",))
-    if (
-        Path.home().resolve().is_relative_to(root)
-        or (is_hidden and root != task_folder)
-        or is_system
-    ):
+    if is_off_limits(root, task_folder):
         raise UsageError(
             f"[program] root is {root}, a home, system or hidden folder, which candidates would "
             "see. Name the project's own folder, or copy it to one."

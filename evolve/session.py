@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from evolve.config import Config, Settings
 from evolve.engine import Engine, Progress
+from evolve.engine.allowance import Allowance
 from evolve.engine.baseline import examine_seed
 from evolve.engine.conclusion import Conclusion
 from evolve.engine.cores import SpareCores
@@ -48,7 +49,8 @@ _FIXED = (
     "repeats",
     "population",
     "program",
-    "sandbox.requirements",
+    "data",
+    *(f"sandbox.{key}" for key in ("requirements", "packages", "image", "dockerfile", "python")),
 )
 
 Watcher = Callable[[Progress], None]
@@ -58,6 +60,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
     """Run a new search to the end of its budget."""
     async with AsyncExitStack() as stack:
         task, pool, models = await _equip(stack, with_a_budget(task), store)
+        allowance = Allowance(task.config.budget, pool)
         baseline = await examine_seed(task, pool)
         seed = baseline.program
         task = task.updated({"repeats": len(seed.results)})
@@ -78,7 +81,7 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
             ledger.adopt(source, (SEED_ID,), "seed", index % task.config.population.islands)
         journal.save_states({"rival": task.rival and task.rival.name})
         journal.commit()
-        await _search(task, pool, models, ledger, watch)
+        await _search(task, pool, models, ledger, allowance, watch)
         return journal.run
 
 
@@ -92,7 +95,7 @@ async def resume(
         task, pool, models = await _equip(stack, task, store)
         ledger = Ledger(journal, _population(task.config), task.objectives)
         ledger.restore()
-        await _search(task, pool, models, ledger, watch)
+        await _search(task, pool, models, ledger, Allowance(task.config.budget, pool), watch)
         return run
 
 
@@ -111,7 +114,8 @@ async def _equip(
         models.append(await connect(settings))
         stack.push_async_callback(models[-1].close)
     if models:
-        members = config.data().get("models") or [{}]
+        pool.answerer.model = models[0]
+        members = config.as_set().get("models") or [{}]
         found["models"] = [
             {**member, **model.settings.model_dump(include={"url", "name", "key_env"})}
             for member, model in zip(members, models, strict=True)
@@ -134,7 +138,12 @@ async def _further_seeds(task: Task, pool: LocalPool) -> list[Source]:
 
 
 async def _search(
-    task: Task, pool: LocalPool, models: Sequence[Model], ledger: Ledger, watch: Watcher
+    task: Task,
+    pool: LocalPool,
+    models: Sequence[Model],
+    ledger: Ledger,
+    allowance: Allowance,
+    watch: Watcher,
 ) -> None:
     config, journal = task.config, ledger.journal
     composer = composer_for(task, journal.run.state("calls"), pool, models, ledger.lookup)
@@ -147,9 +156,12 @@ async def _search(
     reflection = Reflection(composer, config.prompt.reflection)
     ledger.keep({"ensemble": composer.ensemble, "local_search": local_search, **composer.guidance})
     ledger.keep({"population": ledger.population, "reflection": reflection})
-    engine = Engine(config, ledger, examiner, sampler, reflection, local_search, lockstep=lockstep)
+    engine = Engine(
+        config, ledger, examiner, sampler, reflection, local_search, allowance, lockstep=lockstep
+    )
 
     journal.start(task)
+    allowance.open(journal)
     journal.commit()
     async with illustrated(pool, ledger, config.seed):
         try:
@@ -160,7 +172,10 @@ async def _search(
         except EvolveError as error:
             journal.stop(f"failed: {error}")
             raise
-    await Conclusion(examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best).draw()
+    with allowance.final_scoring():
+        await Conclusion(
+            examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best
+        ).draw()
 
 
 def composer_for(
@@ -223,7 +238,8 @@ def with_a_budget(task: Task) -> Task:
 
 def _task_of(run: Run, settings: Settings) -> Task:
     """The run's task as it was, with the new settings."""
-    task = Task.load(run.task).updated({"program": run.config.data().get("program", {})})
+    parts = {key: value for key, value in run.config.as_set().items() if key in ("program", "data")}
+    task = Task.load(run.task).updated(parts)
     before, now = run.task_files, task.hashes()
     if changed := [name for name in before if before[name] != now.get(name)]:
         raise UsageError(

@@ -12,12 +12,14 @@ from pathlib import Path
 
 from evolve import rivals
 from evolve.config import Config, Settings
+from evolve.data import Dataset, datasets
 from evolve.errors import UsageError, suggest
 from evolve.folders import CONFIG, EVALUATOR, files_in, is_left_out, read_bytes, read_text
 from evolve.program import Objectives
 from evolve.project import Project, find_root
 from evolve.resources import bundled
 from evolve.source import Source, whole_span
+from evolve.trust import require_harmless
 
 MAX_PROGRAM_BYTES = 2 * 2**20
 MAX_TASK_BYTES = 256 * 2**20
@@ -33,6 +35,7 @@ class Task:
     project: Project | None = None
     rival: rivals.Rival | None = None
     """If the folder was written for another tool."""
+    data: tuple[Dataset, ...] = ()
 
     @classmethod
     def load(cls, place: str | Path = ".", settings: Settings | None = None) -> Task:
@@ -41,25 +44,37 @@ class Task:
         config = _read_config(folder / CONFIG)
         if config.program.evolve or any(key.startswith("program") for key in settings or {}):
             return cls._in_place(folder, config.updated(settings or {}))
-        files = _read_files(folder, rivals.earlier_results(folder))
+        data_settings = {key: v for key, v in (settings or {}).items() if key.startswith("data")}
+        data = datasets(folder, config.updated(data_settings).data, None)
+        files = _read_files(folder, [*rivals.earlier_results(folder), *_places(folder, data)])
         chosen = Path(place).name if Path(place).expanduser().is_file() else ""
         if rival := rivals.recognise(folder, files, chosen):
             config = rival.config_under(config).updated(settings or {})
-            return cls(folder, config, _lenient_seed(folder / rival.seed), files, rival=rival)
+            return cls(
+                folder, config, _lenient_seed(folder / rival.seed), files, rival=rival, data=data
+            )
         _require_evaluator(folder)
-        return cls(folder, config.updated(settings or {}), read_program(_seed_path(folder)), files)
+        return cls(
+            folder,
+            config.updated(settings or {}),
+            read_program(_seed_path(folder)),
+            files,
+            data=data,
+        )
 
     @classmethod
     def _in_place(cls, folder: Path, config: Config) -> Task:
         _require_evaluator(folder)
         root = find_root(folder, config.program.root)
         own = [folder / name for name in (EVALUATOR, CONFIG) if (folder / name).exists()]
-        project = Project.read(root, config.program, [folder, *own])
+        data = datasets(folder, config.data, root)
+        kept_apart = [*_places(folder, data), *_places(root, data)]
+        project = Project.read(root, config.program, [folder, *own, *kept_apart])
         if root == folder:
             files = {**project.files, **_read_files(folder, set(folder.iterdir()) - {*own})}
         else:
-            files = _read_files(folder, [root])
-        return cls(folder, config, project.seed(), files, project)
+            files = _read_files(folder, [root, *kept_apart])
+        return cls(folder, config, project.seed(), files, project, data=data)
 
     @property
     def name(self) -> str:
@@ -117,13 +132,18 @@ class Task:
         theirs = self.project.files if self.project else {}
         prefix = self._project_prefix()
         files = {**{prefix + name: data for name, data in theirs.items()}, **self.files}
-        return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+        hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+        return hashes | {each.label: each.digest for each in self.data}
 
     def updated(self, settings: Settings) -> Task:
         config = self.config.updated(settings)
-        if config.program != self.config.program:
+        if config.program != self.config.program or (
+            self.project and config.data != self.config.data
+        ):
             return self._in_place(self.folder, config)
-        return replace(self, config=config)
+        if config.data == self.config.data:
+            return replace(self, config=config)
+        return replace(self.load(self.place, {"data": config.as_set()["data"]}), config=config)
 
     def only(self, names: Collection[str]) -> Task:
         """Without the files that are not among these keys of `hashes`."""
@@ -132,7 +152,8 @@ class Task:
         if project:
             kept = {name: data for name, data in project.files.items() if prefix + name in names}
             project = replace(project, files=kept)
-        return replace(self, files=files, project=project)
+        data = tuple(each for each in self.data if each.label in names)
+        return replace(self, files=files, project=project, data=data)
 
     def candidate(self, path: Path) -> Source:
         """The program in a folder, or the seed with a file of any name in place of its entry."""
@@ -209,6 +230,12 @@ def read_program(path: Path) -> Source:
     return source
 
 
+def _places(root: Path, data: Collection[Dataset]) -> list[Path]:
+    """Where a walk through this folder would come upon the data, or a link to it."""
+    links = [link for each in data if (link := root / each.name).resolve() == each.path]
+    return [*links, *(each.path for each in data)]
+
+
 def _read_files(folder: Path, without: Collection[Path]) -> dict[str, bytes]:
     paths = files_in(folder, MAX_TASK_BYTES, without)
     return {path.relative_to(folder).as_posix(): read_bytes(path) for path in paths}
@@ -240,23 +267,12 @@ def _seed_path(folder: Path) -> Path:
 
 
 def _read_config(path: Path) -> Config:
-    if not path.exists():
-        return Config()
     try:
-        config = Config.read(tomllib.loads(read_text(path, "utf-8-sig")), str(path))
+        text = read_text(path, "utf-8-sig") if path.exists() else ""
+        config = Config.read(tomllib.loads(text), str(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     if config.program.model_fields_set and not config.program.evolve:
         raise UsageError(f'{path} does not say what evolves. Add evolve = ["file.py::function"].')
-    # A task may be a stranger's, so it can neither leave the sandbox nor help itself to a secret.
-    if config.sandbox.kind == "none":
-        raise UsageError(f"{path} cannot switch the sandbox off. Pass --sandbox none instead.")
-    if config.ray.address:
-        raise UsageError(f"{path} cannot name a cluster. Pass --ray instead.")
-    for name in (model.key_env for model in config.ensemble()):
-        if name and not name.startswith("EVOLVE_"):
-            raise UsageError(
-                f"{path} may name only a key_env that starts with EVOLVE_, not {name}. "
-                "Put the key in such a variable."
-            )
+    require_harmless(config, path)
     return config

@@ -11,8 +11,12 @@ from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
+from .data import link
 from .project import Tree, import_entry
 from .wire import Wire, WireClosed
+
+Files = tuple[dict[str, str], dict[str, str]]
+"""The texts of a program, and the places of the public data, by their paths."""
 
 
 class CandidateWire(Wire):
@@ -21,17 +25,17 @@ class CandidateWire(Wire):
         self._folder = os.getcwd()
         self.share(self._load)
 
-    def _load(self, files: dict[str, str], entry: str, seed: int, tree: Tree | None) -> ModuleType:
+    def _load(self, files: Files, entry: str, seed: int, tree: Tree | None) -> ModuleType:
         seed_libraries(seed)
         if tree:
             self._folder = tree["root"]
             return import_entry(tree)
-        place(files)
+        place(*files)
         sys.path.insert(0, self._folder)
         if "/" in entry:  # part of a package, whose imports may be relative
             return import_module(entry[:-3].removesuffix("/__init__").replace("/", "."))
         return run_module(
-            compile(files[entry].encode(), f"{self._folder}/{entry}", "exec", dont_inherit=True)
+            compile(files[0][entry].encode(), f"{self._folder}/{entry}", "exec", dont_inherit=True)
         )
 
     def attribute(self, owner: Any, name: str) -> Any:
@@ -47,9 +51,10 @@ class CandidateWire(Wire):
         return f"{message}, at `{lines[-1]}`" if lines else message
 
 
-def place(files: dict[str, str]) -> None:
+def place(texts: dict[str, str], links: dict[str, str]) -> None:
     """Write a program into the working folder."""
-    for name, text in files.items():
+    link(links)
+    for name, text in texts.items():
         if "/" in name:
             os.makedirs(os.path.dirname(name), exist_ok=True)
         with open(name, "wb", buffering=0) as file:

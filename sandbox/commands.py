@@ -13,13 +13,13 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from .candidate import place
+from .candidate import Files, place
 from .project import Tree, export_path, link_here
 from .wire import Wire, WireClosed
 
 
 def run(
-    files: dict[str, str] | None,
+    files: Files | None,
     tree: Tree | None,
     argv: list[str],
     data: bytes,
@@ -29,7 +29,7 @@ def run(
     if tree:
         export_path(tree)
     if files is not None:
-        link_here(tree) if tree else place(files)
+        link_here(tree) if tree else place(*files)
     # Files, unlike pipes, need nobody to attend to them while the command is timed.
     with (
         tempfile.TemporaryFile() as stdin,

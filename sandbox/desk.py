@@ -20,6 +20,7 @@ from .wire import WireClosed
 
 _ORIGINALS_FOLDER = ".original"
 _PATIENCE_SECONDS = 5
+_MOST_REQUEST_BYTES = 2**24
 
 
 class Line:
@@ -32,6 +33,8 @@ class Line:
 
     def ask(self, *request: Any, pipes: Sequence[int] = ()) -> Any:
         data = json.dumps(request).encode() + b"\n"
+        if len(data) >= _MOST_REQUEST_BYTES:
+            raise ValueError(f"one call's prompts are larger than {_MOST_REQUEST_BYTES >> 20} MB")
         with self._turn:
             socket.send_fds(self._socket, [data[:1]], pipes)
             self._socket.sendall(data[1:])
@@ -70,10 +73,10 @@ class Desk:
             data, pipes, *_ = socket.recv_fds(self.socket, 2**16, 3)
             self._unread += data
             self._pipes += pipes
-            if data.endswith(b"\n"):
+            if data.endswith(b"\n") and len(self._unread) < _MOST_REQUEST_BYTES:
                 self._carry_out(*json.loads(self._unread))
                 self._forget()
-            return bool(data)
+            return bool(data) and len(self._unread) < _MOST_REQUEST_BYTES
         return False
 
     def close(self) -> None:

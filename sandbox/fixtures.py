@@ -10,11 +10,12 @@ from . import solutions
 from .desk import Line
 from .errors import BrokenEvaluator
 from .measure import Measure
+from .model import Model
 from .parties import Party
 from .shell import Shell
 from .wire import JudgeWire, Wire
 
-NEED_A_DESK = frozenset({"original", "measure", "shell", "original_shell"})
+NEED_A_DESK = frozenset({"original", "measure", "shell", "original_shell", "model"})
 
 
 def fixtures_for(
@@ -33,6 +34,7 @@ def fixtures_for(
         ),
         "original_shell": lambda: Shell(original),
         "measure": lambda: Measure(candidate, original, line),
+        "model": lambda: Model(line),
         **{name: partial(job["given"].get, name) for name in job["given"]},
         "best": lambda: solutions.decode(job["given"].get("best")),
         "solution": lambda: solutions.decode(job["given"].get("solution")),

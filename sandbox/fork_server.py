@@ -73,6 +73,8 @@ class ForkServer:
 def _serve(orders: socket.socket, isolation: Isolation, file_bytes: int) -> None:
     isolation.enter_fork_server()
     nursery = Nursery(isolation, isolation.candidate, file_bytes)
+    isolation.admit_libraries()
+    nursery.preload(["numpy.random"])
     orders.send(b"ready")
     try:
         while (order := socket.recv_fds(orders, 2**16, 3))[0]:

@@ -13,7 +13,7 @@ from . import linux
 MOUNTS, HOSTNAME, IPC, USERS = 0x20000, 0x4000000, 0x8000000, 0x10000000
 PROCESSES, NETWORK = 0x20000000, 0x40000000
 _READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXEC = 1, 2, 4, 8
-_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
+_REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 0x20, 0x1000, 0x4000, 0x40000
 _MOUNT_SETATTR = 442
 _STAGING = Path("/tmp")
 
@@ -33,10 +33,16 @@ def enter(kinds: int) -> None:
     _mount(None, Path("/"), None, _RECURSIVE | _PRIVATE)
 
 
-def change_root(visible: list[Path], hidden: list[Path], scratch: dict[Path, int]) -> None:
-    """Swap the host's files for the `visible` ones, read-only, and empty folders of given sizes."""
+def change_root(
+    visible: list[Path], moved: dict[Path, Path], hidden: list[Path], scratch: dict[Path, int]
+) -> None:
+    """Swap the host's files for the `visible` ones, read-only, and empty folders of given sizes.
+
+    `moved` gives the host's path for some further ones.
+    """
     # Opened first, because the staging folder may cover some of them.
     sources = {path: (os.open(path, os.O_PATH), path.resolve()) for path in _outermost(visible)}
+    sources |= {path: (os.open(real, os.O_PATH), real) for path, real in moved.items()}
     _mount("tmpfs", _STAGING, "tmpfs", _NO_SUID, "mode=755")
     for path, (handle, real) in sources.items():
         source, target = Path(f"/proc/self/fd/{handle}"), _staged(path)
@@ -44,7 +50,7 @@ def change_root(visible: list[Path], hidden: list[Path], scratch: dict[Path, int
         (target.mkdir if source.is_dir() else target.touch)()
         bind(source, target)
         os.close(handle)
-        for secret in hidden:
+        for secret in () if path in moved else hidden:
             if secret.is_relative_to(real):
                 cover(target / secret.relative_to(real))
     for folder in (*scratch, Path("/proc"), Path("/dev/shm")):
@@ -65,7 +71,17 @@ def change_root(visible: list[Path], hidden: list[Path], scratch: dict[Path, int
 
 def mount_processes(target: Path) -> None:
     # Read-only, because the host's root user owns /proc/sys even without capabilities.
-    _mount("proc", target, "proc", _READ_ONLY | _NO_SUID | _NO_DEVICES | _NO_EXEC)
+    _mount("proc", target, "proc", _NO_SUID | _NO_DEVICES | _NO_EXEC)
+    make_read_only(target)
+
+
+def let_processes_write_to_themselves() -> None:
+    """CUDA names its threads through /proc. All but the processes' own folders stay read-only."""
+    _mount(None, Path("/proc"), None, _REMOUNT | _BIND | _NO_SUID | _NO_DEVICES | _NO_EXEC)
+    for path in Path("/proc").iterdir():
+        if not (path.name.isdigit() or path.is_symlink()):
+            bind(path, path)
+            make_read_only(path)
 
 
 def bind(source: Path, target: Path) -> None:

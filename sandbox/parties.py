@@ -6,6 +6,7 @@ import os
 import threading
 from typing import Any
 
+from .candidate import Files
 from .desk import Line
 from .processes import wide_pipe
 from .project import Tree
@@ -18,7 +19,7 @@ class Party:
     def __init__(self, name: str, program: dict[str, Any], line: Line | None) -> None:
         self._name, self._line = name, line
         self.tree: Tree | None = program.get("tree")
-        self._files = {} if self.tree else program["files"]
+        self._files: Files = {} if self.tree else program["files"], program["links"]
         self.entry: str = self.tree["file"] if self.tree else program["entry"]
         self._are_placed = False
         self.wire: Wire | None = None
@@ -30,7 +31,7 @@ class Party:
         self.wire, self._are_placed = wire, self._are_placed or not self.tree
         return wire.ask(CALL, 0, (self._files, self.entry, seed, self.tree), None)
 
-    def unplaced(self) -> dict[str, str] | None:
+    def unplaced(self) -> Files | None:
         """The files, if this is the first process in the program's folder."""
         were_placed, self._are_placed = self._are_placed, True
         return None if were_placed else self._files

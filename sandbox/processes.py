@@ -46,7 +46,7 @@ class Nursery:
     def assign(self, devices: dict[str, Any]) -> None:
         """Give the next children their cores and their GPU."""
         if "gpu" in devices:
-            os.environ["CUDA_VISIBLE_DEVICES"] = str(devices["gpu"])
+            os.environ["CUDA_VISIBLE_DEVICES"] = devices["gpu"]
         self._is_timed = "cores" in devices and IS_LINUX
         if self._is_timed:
             with suppress(OSError):  # a Docker engine in a virtual machine may have fewer
@@ -54,7 +54,7 @@ class Nursery:
 
     def preload(self, modules: Iterable[str]) -> None:
         """Import libraries here once, so that no child has to."""
-        for name in modules:
+        for name in modules if self._isolation.libraries.are_admitted else ():
             if name not in sys.modules:
                 with suppress(ImportError):
                     import_module(name)
@@ -122,6 +122,8 @@ class Nursery:
             _close_files_but(keep)
             if role == COMMAND:
                 self._isolation.equip_runner(self._home)
+            else:
+                self._isolation.libraries.admit()
             work()
             exit_code = 0
         except SystemExit as request:

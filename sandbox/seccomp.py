@@ -66,7 +66,7 @@ ALWAYS = [
     Rule("setsid setpgid", error=0),
     # These make things that outlive a process, or memory that is not counted as resident.
     Rule("shmget shmat shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl"),
-    Rule("mq_open mq_unlink add_key request_key keyctl memfd_create memfd_secret"),
+    Rule("mq_open mq_unlink add_key request_key keyctl memfd_secret"),
     Rule("setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", errno.ENOTSUP),
     Rule("prctl", when=(linux.PR_SET_DUMPABLE,)),  # would hide the tree from the supervisor
     # A process may change its own limits and scheduling, and nobody else's.
@@ -79,6 +79,9 @@ ALWAYS = [
     Rule("clone", mask=0x7E020000, unless=(0,)),  # the flags for new namespaces
     Rule("clone3", errno.ENOSYS),  # a filter cannot read its flags; the C library falls back
 ]
+
+# More memory that is not counted. CUDA does not start without it.
+WITHOUT_GPU = [Rule("memfd_create")]
 
 # What Landlock leaves open where the host's files and sockets are in reach.
 SHARED_HOST = [

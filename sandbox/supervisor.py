@@ -12,12 +12,12 @@ import json
 import os
 import select
 import signal
-import sys
 import time
 from functools import partial
 from typing import Any
 
 from . import judge
+from .data import link
 from .desk import Desk
 from .fixtures import NEED_A_DESK
 from .folders import holds_more_than
@@ -68,6 +68,9 @@ class Supervisor:
         self._judges = Nursery(isolation, isolation.judge, setup["folder_bytes"])
         self._judges.preload(["numpy.random"])
         self._candidates = ForkServer(isolation, setup["folder_bytes"])
+        isolation.admit_libraries()
+        self._judges.preload(["numpy.random"])
+        self._gpus = setup["gpus"]
         self._idle_processes, self._idle_threads = descendants(most=1000)
         self._desk: Desk | None = None
         self._trees: Trees | None = None
@@ -82,13 +85,16 @@ class Supervisor:
                 self._stream.send(self._evaluate(message))
 
     def _install(self, task: dict[str, Any]) -> None:
+        task["seed"]["links"] = public = self._isolation.data.public
         if task["project"]:
+            task["project"]["links"] |= public
             self._trees = Trees(self._isolation.project, task["project"], task["seed"]["files"])
             task["seed"]["tree"] = self._trees.original
         for name, content in task["files"].items():
             path = self._isolation.task / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(base64.b64decode(content))
+        link(self._isolation.data.all, self._isolation.task)
         self._task = judge.TaskFiles(self._isolation.task, self._isolation.judge, task["seed"])
         self._judges.preload(task["preload"])
 
@@ -124,6 +130,9 @@ class Supervisor:
 
     def _start(self, job: dict[str, Any]) -> tuple[int, list[int]]:
         """Start both parties. Returns the pipes that carry the verdict and what they print."""
+        job["links"] = self._isolation.data.public
+        if "gpu" in job["devices"]:
+            job["devices"]["gpu"] = self._gpus[str(job["devices"]["gpu"])]
         if self._trees:
             self._trees.put(job["files"])
             job["tree"] = self._trees.candidate
@@ -227,7 +236,6 @@ def main() -> None:
     os.umask(0o022)
     stream = Stream()
     setup = stream.receive()
-    sys.path[:0] = setup["libraries"]
     isolation = ISOLATIONS[setup["isolation"]](setup)
     try:
         supervisor = Supervisor(stream, isolation, setup)

@@ -9,6 +9,7 @@ from textwrap import dedent
 import pytest
 from hypothesis import settings
 
+from evolve.evaluation import sandboxes
 from tests.postgres import own_schema
 from tests.scripted import ScriptedServer
 
@@ -107,3 +108,14 @@ def database(request, tmp_path):
     """What `--db` takes, for each kind."""
     is_file = request.param == "sqlite"
     return f"sqlite:///{tmp_path}/50% é.db" if is_file else request.getfixturevalue("postgres")
+
+
+@pytest.fixture(params=["container", "namespaces", "landlock"])
+def isolation(request, monkeypatch):
+    """Makes `auto` mean each sandbox in turn."""
+    if sys.platform != "linux":
+        pytest.skip("the native sandbox needs Linux")
+    if request.param == "container":
+        request.getfixturevalue("needs_docker")
+    monkeypatch.setitem(sandboxes._ISOLATIONS, "auto", [request.param])
+    return request.param

@@ -83,7 +83,7 @@ def _members(urls: Sequence[str], names: Sequence[str], config: Config) -> list[
     """Pair the --url and --model flags. They override a lone model's settings, and no more."""
     if len(urls) > 1 and len(names) > 1 and len(urls) != len(names):
         raise UsageError("Give one --url for all the models, or one for each --model, in order.")
-    known = config.data().get("models", [])
+    known = config.as_set().get("models", [])
     members = []
     for index in range(max(len(urls), len(names))):
         member = dict(known[0]) if len(known) == 1 else {}

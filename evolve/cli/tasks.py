@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import evolve
+from evolve.api.flags import settings_of
 from evolve.cli import options
 from evolve.cli.inspecting import write_files
 from evolve.cli.terminal import metrics_text, say, say_code, say_json, say_table, tell
@@ -72,6 +73,8 @@ def score(
     task_name: options.TaskName = ".",
     program: Annotated[Path | None, Argument(help="Default: the task's seed.")] = None,
     held_out: Annotated[bool, Option("--held-out", help="Use the evaluator's held_out.")] = False,
+    url: Annotated[str | None, Option(help="The endpoint for the fixture `model`.")] = None,
+    model: Annotated[str | None, Option(help="Its model, a hub name or a folder.")] = None,
     sandbox: options.Sandbox = None,
     seed: options.Seed = None,
     assignments: options.Set = None,
@@ -80,6 +83,7 @@ def score(
     """Evaluate one program."""
     flags = {"sandbox.kind": sandbox, "seed": seed}
     task = Task.load(task_name, options.settings_from(assignments, flags))
+    task = task.updated(settings_of({"url": url, "model": model}, task.config))
     result = evolve.score(task, program, held_out=held_out)
     if result.output.strip():
         tell(result.output.rstrip())

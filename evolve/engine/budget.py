@@ -19,21 +19,7 @@ class Progress:
     islands: Sequence[Sequence[Program]]
 
     def shares(self, in_flight: int = 0) -> dict[str, float]:
-        """How much of each budget is used, with requests in flight taken at the average cost."""
-        totals, budget = self.totals, self.budget
-        growth = 1 + in_flight / max(totals.samples, 1)
-        pairs = {
-            "samples": (totals.samples + in_flight, budget.samples),
-            "minutes": (totals.seconds / 60, budget.minutes),
-            "tokens": (totals.tokens * growth, budget.tokens),
-            "dollars": (totals.dollars * growth, budget.dollars),
-            "evaluations": (totals.evaluations, budget.evaluations),
-        }
-        return {
-            name: used / limit if limit else 1.0
-            for name, (used, limit) in pairs.items()
-            if limit is not None
-        }
+        return shares(self.budget, self.totals, in_flight)
 
     def spent(self, in_flight: int = 0) -> str | None:
         """The name of a budget that is used up, or `target`."""
@@ -46,3 +32,20 @@ class Progress:
         return next(
             (name for name in sorted(shares, key="minutes".__ne__) if shares[name] >= 1), None
         )
+
+
+def shares(budget: Budget, totals: Totals, in_flight: int) -> dict[str, float]:
+    """How much of each budget is used, with requests in flight taken at the average cost."""
+    growth = 1 + in_flight / max(totals.samples, 1)
+    pairs = {
+        "samples": (totals.samples + in_flight, budget.samples),
+        "minutes": (totals.seconds / 60, budget.minutes),
+        "tokens": (totals.tokens * growth, budget.tokens),
+        "dollars": (totals.dollars * growth, budget.dollars),
+        "evaluations": (totals.evaluations, budget.evaluations),
+    }
+    return {
+        name: used / limit if limit else 1.0
+        for name, (used, limit) in pairs.items()
+        if limit is not None
+    }

@@ -9,6 +9,7 @@ from functools import partial
 from random import Random
 
 from evolve.config import Config
+from evolve.engine.allowance import Allowance, BudgetSpent
 from evolve.engine.budget import Progress
 from evolve.engine.examiner import Examiner
 from evolve.engine.helm import Helm
@@ -37,6 +38,7 @@ class Engine:
         sampler: Sampler,
         reflection: Reflection,
         local_search: LocalSearch,
+        allowance: Allowance,
         *,
         lockstep: bool,
     ) -> None:
@@ -44,6 +46,10 @@ class Engine:
         self._sampler, self._reflection, self._local_search = sampler, reflection, local_search
         self._jobs = Jobs(lockstep=lockstep)
         self._helm = Helm(config, ledger, sampler, local_search)
+        self._allowance = allowance
+        allowance.budget = lambda: self._helm.config.budget
+        allowance.proposals = partial(self._jobs.count, "sample")
+        self._refused_by: str | None = None
         self._next_tick = 0.0
         self._turn = ledger.journal.totals.samples
         self._draws = 0
@@ -58,12 +64,12 @@ class Engine:
         may_start = True
         try:
             await self._helm.obey(self._jobs, self._examine)
-            while not (reason := self.progress().spent()):
+            while not (reason := self._refused_by or self.progress().spent()):
                 if may_start and not self._helm.is_paused:
                     self._start_jobs()
                 if self._is_exhausted():
                     return "nothing left to try"
-                may_start = await self._jobs.finish(_TICK_SECONDS)
+                may_start = await self._finish_jobs()
                 self._stop_if_fruitless()
                 if self._tick(watch):
                     await self._helm.obey(self._jobs, self._examine)
@@ -85,6 +91,14 @@ class Engine:
             population.best,
             [island.elites() for island in population.islands],
         )
+
+    async def _finish_jobs(self) -> bool:
+        """A child whose evaluation the budget cannot pay for is left for a resume."""
+        try:
+            return await self._jobs.finish(_TICK_SECONDS)
+        except BudgetSpent as spent:
+            self._refused_by = spent.name
+            return False
 
     def _tick(self, watch: Callable[[Progress], None]) -> bool:
         """Returns whether one was due."""
@@ -114,6 +128,9 @@ class Engine:
         while self._jobs.count("sample", "exam") < self._backlog():
             if self.progress().spent(in_flight=self._jobs.count("sample")):
                 return
+            if self._allowance.is_used and (name := self._allowance.spent()):
+                self._refused_by = None if self._jobs.count("sample", "exam") else name
+                return
             rng = Random(f"{self._config.seed} {self._turn} {self._draws}")
             if question := self._reflection.next(rng):
                 self._jobs.start("sample", question, then=self._reflect)
@@ -126,6 +143,8 @@ class Engine:
             self._turn, self._draws = self._turn + 1, 0
 
     def _backlog(self) -> int:
+        if self._allowance.is_used:  # scoring a child costs more replies than making it
+            return self._examiner.bench.pool.size
         most = 2 * max(self._examiner.bench.pool.size, self._sampler.ensemble.slots)
         has_borne_fruit = self._ledger.journal.totals.outcomes["ok"] > 0
         return most if has_borne_fruit else min(most, _MOST_UNPROVEN_SAMPLES - len(self._fruitless))
@@ -201,5 +220,5 @@ class Engine:
         minutes = self._helm.config.budget.minutes
         deadline = 60 * minutes + _GRACE_SECONDS if minutes else float("inf")
         while self._jobs.count("sample", "exam") and self._ledger.journal.elapsed() < deadline:
-            await self._jobs.finish(_TICK_SECONDS)
+            await self._finish_jobs()
             self._tick(watch)

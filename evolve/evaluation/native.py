@@ -1,27 +1,21 @@
-"""Workers that run on this machine's own interpreter."""
+"""Workers that run on one of this machine's own interpreters."""
 
-import hashlib
-import logging
 import os
 import site
-import subprocess
 import sys
-import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-from packaging.requirements import Requirement
-
-from evolve.errors import UsageError
-from evolve.evaluation.worker import Launch
-from evolve.resources import cache_folder
-
-log = logging.getLogger(__name__)
+from evolve.evaluation.gpus import SHARED_DEVICES, find_gpus
+from evolve.evaluation.requirements import folder_with
+from evolve.evaluation.worker import Launch, WorkerLost
+from evolve.folders import place_of
+from evolve.interpreters import find_python, toolchain_parts
+from evolve.task import Task
 
 ENVIRONMENT = {
     "LANG": "C.UTF-8",
+    "OPENSSL_CONF": os.devnull,  # Node.js ends if it may not read the real one
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PYTHONUNBUFFERED": "1",
@@ -31,52 +25,34 @@ ENVIRONMENT = {
 }
 
 
-def launch(isolation: str, requirements: Sequence[str]) -> Launch:
-    libraries = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    if not all(map(_is_installed, requirements)):
-        libraries.insert(0, str(_install(requirements)))
-    path = os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", os.defpath])
+def launch(isolation: str, task: Task) -> Launch:
+    settings = task.config.sandbox
+    if settings.gpus and isolation == "landlock":
+        raise WorkerLost("GPUs need user namespaces")
+    gpus = find_gpus(settings.gpus)
+    prefixes = [place_of(task.folder, text) for text in settings.toolchains]
+    setup: dict[str, Any] = {
+        "gpus": {number: gpu.uuid for number, gpu in gpus.items()},
+        "gpu_devices": [*(gpu.device for gpu in gpus.values()), *SHARED_DEVICES] * bool(gpus),
+    }
+    if settings.python:
+        python = find_python(task.folder, settings.python)
+        command = [str(python.resolve()), "-S"]
+        is_virtual = (python.parents[1] / "pyvenv.cfg").exists()
+        prefixes += [python.parents[1]] * is_virtual
+        setup["python"] = str(python := python if is_virtual else python.resolve())
+    else:
+        python = Path(sys.executable)
+        command = [sys.executable]
+        setup["libraries"] = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+        if installed := folder_with(settings.requirements):
+            setup["installed"] = str(installed)
+    setup["toolchains"] = [str(part) for prefix in prefixes for part in toolchain_parts(prefix)]
+    path = [*(prefix / "bin" for prefix in prefixes), python.parent, "/usr/local/bin", os.defpath]
     return Launch(
         kind="none" if isolation == "none" else "native",
         isolation=isolation,
-        command=[sys.executable, "-s", "-m", "sandbox"],
-        environment={**ENVIRONMENT, "PATH": path},
-        libraries=libraries,
+        command=[*command, "-s", "-m", "sandbox"],
+        environment={**ENVIRONMENT, "PATH": os.pathsep.join(map(str, path))},
+        setup=setup,
     )
-
-
-def _is_installed(line: str) -> bool:
-    requirement = Requirement(line)
-    try:
-        return metadata.version(requirement.name) in requirement.specifier
-    except metadata.PackageNotFoundError:
-        return False
-
-
-def _install(requirements: Sequence[str]) -> Path:
-    """A cached folder with these packages. The user's own environment is left alone."""
-    cache = cache_folder()
-    key = repr((sys.implementation.cache_tag, sorted(requirements)))
-    folder = cache / hashlib.sha256(key.encode()).hexdigest()[:16]
-    if not folder.exists():
-        log.info("Installing %s", ", ".join(requirements))
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as staging:
-            target = Path(staging, "packages")
-            command = [
-                sys.executable,
-                "-m",
-                "pip",
-                "install",
-                "--only-binary=:all:",
-                "--target",
-                str(target),
-                *requirements,
-            ]
-            pip = subprocess.run(command, capture_output=True, text=True, check=False)
-            if pip.returncode:
-                cause = pip.stderr.strip().rpartition("\n")[2]
-                raise UsageError(f"pip could not install [sandbox] requirements: {cause}")
-            with suppress(OSError):  # another run was faster
-                target.rename(folder)
-    return folder

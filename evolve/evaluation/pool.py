@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 from collections import deque
 from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from evolve.config import Config, Stage
 from evolve.errors import UsageError
+from evolve.evaluation.answers import Answerer
 from evolve.evaluation.blame import Unavailable, fair_verdict
 from evolve.evaluation.checks import checked
 from evolve.evaluation.devices import MOST_DEFAULT_WORKERS, is_timed, usable_cores
@@ -79,6 +81,7 @@ class LocalPool:
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
         self.size = size or task.config.workers or min(MOST_DEFAULT_WORKERS, usable_cores())
         self.fixtures: Mapping[str, Sequence[str]] = {}
+        self.answerer = Answerer(task.config)
         self._task = task
         self._sandbox = Sandbox(task, hidden, self.size)
         self._workers: set[WorkerHandle] = set()
@@ -122,6 +125,7 @@ class LocalPool:
                 running.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
         await asyncio.gather(*(worker.stop() for worker in self._workers))
+        await self.answerer.close()
 
     def warm_up(self) -> None:
         """Start the other workers now, and not when a job first needs them."""
@@ -181,6 +185,7 @@ class LocalPool:
         except asyncio.CancelledError:
             if busy[0] and not exchange.done():
                 busy[0].cancel()
+                self.answerer.abandon(busy[0])
             raise
 
     async def _exchange(self, busy: list[WorkerHandle | None], job: Job) -> Any:
@@ -189,7 +194,9 @@ class LocalPool:
             if job.background:
                 self._in_background.append(worker)
             try:
-                return await worker.ask(_message(job, self._task, self.fixtures))
+                return await self.answerer.converse(
+                    worker, _message(job, self._task, self.fixtures)
+                )
             except WorkerLost as cause:
                 log.warning("A worker was lost (%s); starting another", cause)
                 busy[0] = None
@@ -250,7 +257,12 @@ class LocalPool:
 
 
 def with_import_advice(feedback: str) -> str:
-    """If an import is missing, say which line of `task.toml` brings it."""
+    """If an import or a command is missing, say which line of `task.toml` brings it."""
+    if re.search(r"there is no command '[\w+.-]+' in the sandbox", feedback):
+        return (
+            f"{feedback}\nUnder [sandbox] in task.toml, name its Debian package in `packages` "
+            "for Docker, or its folder in `toolchains` if it is installed outside /usr."
+        )
     if "No module named '" not in feedback:
         return feedback
     package = feedback.split("No module named '")[1].split("'")[0].split(".")[0]

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from evolve import config
+from evolve.data import Dataset
 from evolve.errors import UsageError
 from evolve.evaluation import native
 from evolve.evaluation.devices import Devices
@@ -50,11 +52,13 @@ class Sandbox:
     """The first sandbox that works here, of those that the task allows."""
 
     def __init__(self, task: Task, hidden: Sequence[Path], workers: int | None = None) -> None:
-        self.devices = Devices(workers or task.config.workers, [])
+        self.devices = Devices(workers or task.config.workers, task.config.sandbox.gpus)
         self._task = task
         self._launch: Launch | None = None
         limits, files, project = task.config.limits, task.judge_files, task.project
-        hidden = [*hidden, project.root] if project else hidden
+        data = _described(task.data, hidden)
+        hidden = [*hidden, *(each.path for each in task.data if not each.is_public)]
+        hidden += [project.root] if project else []
         self._setup = {
             "limits": limits.model_dump(),
             "hidden": [str(path) for path in (task.folder, bundled("tasks"), *hidden)],
@@ -62,6 +66,7 @@ class Sandbox:
             "task_bytes": sum(len(data) + 2**14 for data in files.values()) + 2**20,
             "project_bytes": bytes_needed(project),
             "temporary": tempfile.gettempdir(),
+            "data": data,
         }
         self._files = {
             "files": {name: base64.b64encode(data).decode() for name, data in files.items()},
@@ -79,7 +84,7 @@ class Sandbox:
         if self._launch:
             return await Worker.start(self._launch, self._greetings(self._launch), self.devices)
         refusals: list[str] = []
-        for isolation in _ISOLATIONS[self._task.config.sandbox.kind]:
+        for isolation in _isolations(self._task.config.sandbox):
             try:
                 launch = await self._prepare(isolation)
                 worker = await Worker.start(launch, self._greetings(launch), self.devices)
@@ -95,17 +100,38 @@ class Sandbox:
         )
 
     async def _prepare(self, isolation: str) -> Launch:
-        config = self._task.config
         if isolation == "container":
             from evolve.evaluation import docker_image  # slow to import
 
-            return await asyncio.to_thread(
-                docker_image.launch, config.sandbox.requirements, config.limits, self._setup
-            )
+            return await asyncio.to_thread(docker_image.launch, self._task, self._setup)
         if isolation != "none" and sys.platform != "linux":
             raise WorkerLost("it needs Linux")
-        return await asyncio.to_thread(native.launch, isolation, config.sandbox.requirements)
+        return await asyncio.to_thread(native.launch, isolation, self._task)
 
     def _greetings(self, launch: Launch) -> list[dict[str, Any]]:
-        setup = {**self._setup, "isolation": launch.isolation, "libraries": launch.libraries}
-        return [setup, self._files]
+        return [{**self._setup, **launch.setup, "isolation": launch.isolation}, self._files]
+
+
+def _isolations(settings: config.Sandbox) -> list[str]:
+    """In the order to try them. A task that equips one kind of sandbox alone gets that kind."""
+    for_docker = settings.image or settings.dockerfile
+    for_native = settings.python or settings.toolchains
+    if settings.kind != "auto" or not (for_docker or for_native):
+        return _ISOLATIONS[settings.kind]
+    return [
+        isolation
+        for isolation in _ISOLATIONS["auto"]
+        if (for_docker if isolation == "container" else for_native)
+    ]
+
+
+def _described(data: Sequence[Dataset], hidden: Sequence[Path]) -> list[dict[str, Any]]:
+    described = []
+    for number, each in enumerate(data):
+        if any(path.resolve().is_relative_to(each.path) for path in hidden):
+            raise UsageError(f"The database lies in the data {each.path}. Pass another --db.")
+        log.info("Data: %s", each.summary())
+        mount = f"/evolve-data/{'public' if each.is_public else 'private'}/{number}"
+        facts = {"name": each.name, "path": str(each.path), "is_public": each.is_public}
+        described.append({**facts, "mount": mount})
+    return described

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Literal
 
-Series = Literal["score", "trial", "duel", "final", "held_out", "candidate"]
+Series = Literal["score", "trial", "duel", "final", "held_out", "candidate", "model"]
 
 
 def evaluation_seed(run_seed: int, series: Series, index: int | tuple[int, int]) -> int:

@@ -44,7 +44,8 @@ class Launch:
     isolation: str
     command: Sequence[str]
     environment: Mapping[str, str]
-    libraries: Sequence[str] = ()
+    setup: Mapping[str, Any]
+    """What only this kind of sandbox tells its supervisor."""
 
 
 class Worker:

@@ -48,6 +48,7 @@ class Endpoint:
         self._shares_context = False
         self._tokens_in_flight = 0
         self._room = asyncio.Condition()
+        self._slots = asyncio.Semaphore(self.slots)  # the search and the evaluator share them
 
     @property
     def outage(self) -> str | None:
@@ -64,7 +65,7 @@ class Endpoint:
         while True:
             body = self._body(request)
             try:
-                async with self._room_for(request):
+                async with self._slots, self._room_for(request):
                     return await self._stream(request, body, failures)
             except Refusal as refusal:
                 if not self._adapt(refusal, request, body):
@@ -76,7 +77,7 @@ class Endpoint:
 
     def _body(self, request: Request) -> dict[str, Any]:
         server = self._server
-        messages = [("system", request.system), ("user", request.user)]
+        messages = [("system", request.system)] * bool(request.system) + [("user", request.user)]
         body = {
             "model": self.name,
             "max_tokens": request.max_tokens,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from evolve import config
+from evolve.sample import Sample
 
 EMBEDDED = "embedded"
 """Stands in the place of a URL for a model that runs in this process."""
@@ -64,3 +65,22 @@ class Model(Protocol):
         """Waits out a passing fault. Raises `EvolveError` for one that will not pass."""
 
     async def close(self) -> None: ...
+
+
+def sample_of(model: Model, request: Request, reply: Reply, seconds: float) -> Sample:
+    """An exchange with what it cost. The caller fills in what it was for."""
+    prices = model.settings
+    cost = reply.prompt_tokens * prices.input_price + reply.reply_tokens * prices.output_price
+    return Sample(
+        model=model.name,
+        operator="",
+        style="code",
+        parents=(),
+        island=0,
+        prompt=f"{request.system}\n\n{request.user}",
+        reply=reply.text,
+        prompt_tokens=reply.prompt_tokens,
+        reply_tokens=reply.reply_tokens,
+        seconds=seconds,
+        dollars=cost / 1e6,
+    )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
 from typing import Any
 
 from evolve.edits.reply import with_start
 from evolve.models import Model, Reply, Request
+from evolve.models.model import sample_of
 from evolve.operators.bandit import Bandit
 from evolve.operators.by_model import ModelOperator
 from evolve.resources import plugin
@@ -100,21 +101,8 @@ class Ensemble:
 
     def sample(self, model: Model, request: Request, reply: Reply, seconds: float) -> Sample:
         """An exchange with what it cost. The caller fills in what it was for."""
-        prices = model.settings
-        cost = reply.prompt_tokens * prices.input_price + reply.reply_tokens * prices.output_price
-        return Sample(
-            model=self.label(model),
-            operator="",
-            style="code",
-            parents=(),
-            island=0,
-            prompt=f"{request.system}\n\n{request.user}",
-            reply=with_start(request.start, reply.text),
-            prompt_tokens=reply.prompt_tokens,
-            reply_tokens=reply.reply_tokens,
-            seconds=seconds,
-            dollars=cost / 1e6,
-        )
+        sample = sample_of(model, request, reply, seconds)
+        return replace(sample, model=self.label(model), reply=with_start(request.start, reply.text))
 
     def learn(self, sample: Sample, gain: float) -> None:
         tokens = sample.reply_tokens + sample.prompt_tokens / 4

@@ -71,7 +71,7 @@ class Rival:
         settings = {key: value for key, value in self.config.items() if value not in (None, [], "")}
         if own.model.url or own.model.name:
             settings.pop("models", None)
-        for section, value in own.data().items():
+        for section, value in own.as_set().items():
             if isinstance(getattr(own, section), Section):
                 settings |= {f"{section}.{key}": each for key, each in value.items()}
             else:

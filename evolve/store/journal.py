@@ -71,7 +71,7 @@ class Journal:
         self._update(_UPDATE_RUN, stop_reason=None)
 
     def configure(self, config: Config) -> None:
-        self._update(_UPDATE_RUN, config=config.data())
+        self._update(_UPDATE_RUN, config=config.as_set())
 
     def stop(self, reason: str) -> None:
         self._writer.discard()  # a record that an error interrupted
@@ -247,7 +247,7 @@ def _header(task: Task) -> dict[str, Any]:
     return {
         "task": task.place,
         "task_files": task.hashes(),
-        "config": task.config.data(),
+        "config": task.config.as_set(),
         "started": datetime.now(UTC).replace(tzinfo=None),
         "seconds": 0.0,
         "outdated_evaluations": 0,

@@ -13,7 +13,7 @@ from textwrap import dedent
 
 import pytest
 
-from evolve.evaluation import Job, LocalPool, sandboxes
+from evolve.evaluation import Job, LocalPool
 from evolve.source import Source
 from evolve.task import Task
 
@@ -29,14 +29,6 @@ EVALUATOR = """
         except BaseException as error:
             return {"score": 0, "feedback": type(error).__name__}
 """
-
-
-@pytest.fixture(params=["container", "namespaces", "landlock"])
-def isolation(request, monkeypatch):
-    if request.param == "container":
-        request.getfixturevalue("needs_docker")
-    monkeypatch.setitem(sandboxes._ISOLATIONS, "auto", [request.param])
-    return request.param
 
 
 @pytest.fixture

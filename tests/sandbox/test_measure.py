@@ -1,6 +1,5 @@
 """`original` and `measure`. Sleeps stand for work, and only lower bounds and orders are checked."""
 
-import asyncio
 from textwrap import dedent
 
 import numpy as np
@@ -8,10 +7,10 @@ import pandas as pd
 import pytest
 
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool
 from evolve.source import Source
 from evolve.task import Task
 from sandbox.sameness import difference
+from tests.evaluating import evaluate_all
 
 SEED = "import time\ndef double(items):\n    time.sleep(0.02)\n    return [2 * x for x in items]\n"
 EVALUATOR = """
@@ -29,13 +28,7 @@ EVALUATOR = """
 def timed(make_task):
     def timed(*programs, evaluator=EVALUATOR):
         task = Task.load(make_task(SEED, evaluator), {"sandbox.kind": "native"})
-
-        async def evaluate():
-            async with LocalPool(task, size=1) as pool:
-                sources = [Source({"program.py": dedent(text)}) for text in programs]
-                return [await pool.evaluate(Job(source, 1)) for source in sources]
-
-        return asyncio.run(evaluate())
+        return evaluate_all(task, *(Source({"program.py": dedent(text)}) for text in programs))
 
     return timed
 
