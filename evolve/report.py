@@ -133,6 +133,11 @@ def program_in_full(run: Run, program: Program) -> Data:
     }
 
 
+def rescored(run: Run, program: Program) -> Data:
+    before = [Result("unscored").data(), *_earlier_scores(run, program)][-1]
+    return {**_standing(run, program), **program.result.data(), "before": before}
+
+
 def solution(run: Run, program: Program) -> str:
     """As JSON for any reader: arrays, tuples and sets are lists, and a fraction is "1/3"."""
     if not (text := run.solution(program.id)):

@@ -244,7 +244,7 @@ def _task_of(run: Run, settings: Settings) -> Task:
     if changed := [name for name in before if before[name] != now.get(name)]:
         raise UsageError(
             f"The task has changed since run {run.id} began ({', '.join(changed[:5])}), so new "
-            "scores would not compare with the old. Undo the change, or start a new run."
+            "scores would not compare with the old. Run `evolve rescore`, or undo the change."
         )
     old = run.config
     config = old.updated({**_lifted_budgets(run, settings), **settings})

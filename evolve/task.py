@@ -116,6 +116,10 @@ class Task:
         return self.files[name].decode(errors="replace")
 
     @property
+    def config_text(self) -> str:
+        return self.files.get(CONFIG, b"").decode("utf-8-sig")
+
+    @property
     def judge_files(self) -> Mapping[str, bytes]:
         return self.rival.judge_files(self.name, self.files) if self.rival else self.files
 
@@ -136,14 +140,16 @@ class Task:
         return hashes | {each.label: each.digest for each in self.data}
 
     def updated(self, settings: Settings) -> Task:
-        config = self.config.updated(settings)
+        return self.configured(self.config.updated(settings))
+
+    def configured(self, config: Config) -> Task:
         if config.program != self.config.program or (
             self.project and config.data != self.config.data
         ):
             return self._in_place(self.folder, config)
         if config.data == self.config.data:
             return replace(self, config=config)
-        return replace(self.load(self.place, {"data": config.as_set()["data"]}), config=config)
+        return replace(self.load(self.place, {"data": config.data.model_dump()}), config=config)
 
     def only(self, names: Collection[str]) -> Task:
         """Without the files that are not among these keys of `hashes`."""

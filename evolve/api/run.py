@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from evolve import report
 from evolve.api.history import write_history
 from evolve.api.steering import Steering
+from evolve.config import Settings
 from evolve.errors import UsageError
 from evolve.program import Program, Result
 from evolve.store import Event, History, Store, Totals
@@ -110,6 +111,16 @@ class Run:
         while not self._search and self.is_running:
             time.sleep(_POLL_SECONDS)
         return self
+
+    def rescore(
+        self, *, everything: bool = False, settings: Settings | None = None
+    ) -> list[Program]:
+        """Score the elites again, with the task as it is now. Returns the programs that it took."""
+        from evolve.api.background import Background
+        from evolve.rescoring import rescore  # slow to import
+
+        work = rescore(self.stored, self.store, settings or {}, everything=everything)
+        return self.stored.in_order(Background(work, self.store.interrupted).result())
 
     def stop(self) -> None:
         """End a search that was started with `wait=False`, as Ctrl-C would."""

@@ -12,6 +12,7 @@ from evolve.cli import (
     deleting,
     inspecting,
     lessons,
+    rescoring,
     running,
     steering,
     tasks,
@@ -30,7 +31,7 @@ app = typer.Typer(
 )
 for command in (
     *(tasks.init, tasks.tasks, checking.check, tasks.score, tasks.tune),
-    *(running.start, running.resume),
+    *(running.start, running.resume, rescoring.rescore),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
     *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
     *(lessons.lessons, comparing.compare, viewing.ui, viewing.report),

@@ -8,6 +8,7 @@ from evolve.evaluation.checks import VERIFIER_FAULT
 from evolve.evaluation.pool import with_import_advice
 from evolve.evaluation.seeds import is_seeded
 from evolve.evaluation.stages import early_stages
+from evolve.folders import CONFIG
 from evolve.program import SEED_ID, Program, Result
 from evolve.store import Journal
 from evolve.task import Task
@@ -21,11 +22,14 @@ class Baseline:
     program: Program
     """Its number of results is the run's number of repeats."""
     evaluations: list[tuple[str, Job, Result]]
+    task: Task
 
     def record(self, journal: Journal) -> None:
         for purpose, job, result in self.evaluations:
             journal.add_evaluation(SEED_ID, purpose, job.seed, result, job.given.get("stage"))
-        journal.save_states({"calls": self.program.result.calls})
+        # A rescore tells from this what the user has changed since.
+        asked = {CONFIG: self.task.config_text, "repeats": self.task.config.repeats}
+        journal.save_states({"calls": self.program.result.calls, "asked": asked})
 
 
 async def examine_seed(task: Task, pool: Pool) -> Baseline:
@@ -46,7 +50,7 @@ async def examine_seed(task: Task, pool: Pool) -> Baseline:
     if "best" in fixtures:
         _check_search_mode(results)
         seed = replace(seed, gain=0.0)
-    return Baseline(replace(seed, results=tuple(results)), evaluations)
+    return Baseline(replace(seed, results=tuple(results)), evaluations, task)
 
 
 def _repeats(task: Task, pool: Pool, results: list[Result]) -> int:

@@ -1,6 +1,6 @@
 """Records what happens, in the database and in the population alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Protocol
@@ -33,8 +33,17 @@ class Ledger:
     def begin(self, seed: Program) -> None:
         self._fingerprints.add(mark := fingerprint(seed.source))
         self.journal.add_program(seed, mark)
+        self.found(seed)
+
+    def found(self, seed: Program) -> None:
         self.journal.settle(seed, None)
         self._record(self.population.found(seed))
+
+    def unsettled(self) -> Iterator[tuple[Program, Sample | None]]:
+        """Each with its sample, unless that got its outcome before a rescore."""
+        for program in self.journal.run.unsettled():
+            sample = self.journal.run.sample_of(program)
+            yield program, sample if sample and sample.outcome == "pending" else None
 
     def restore(self) -> None:
         self._fingerprints = self.journal.run.fingerprints()

@@ -57,9 +57,8 @@ class Engine:
 
     async def run(self, watch: Callable[[Progress], None]) -> str:
         """Search until a budget is spent. Returns the budget's name."""
-        for child in self._ledger.journal.run.unsettled():
-            sample = self._ledger.journal.run.sample_of(child)
-            self._examine(child, sample if sample and sample.outcome == "pending" else None)
+        for child, sample in self._ledger.unsettled():
+            self._examine(child, sample)
         self._helm.begin()
         may_start = True
         try:

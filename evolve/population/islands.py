@@ -102,6 +102,7 @@ class Population:
         return {
             "best": self.best.id,
             "front": [each.id for each in self._front.programs or [self.best]],
+            "holders": [holder.id for holder in self.holders.values()],
             "islands": [[each.id for each in kept] for _, kept in elites],
             "cells": [[island.cell(each) for each in kept] for island, kept in elites],
         }

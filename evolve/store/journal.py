@@ -201,6 +201,25 @@ class Journal:
             values = {"number": self._leaders, "program": program.id, "score": score}
             self._insert(schema.leaders, **values, **self._spent())
 
+    def outdate(self, task: Task, again: Iterable[int], states: Iterable[str]) -> None:
+        """From here on only this task's scores count. Drop these states, and all that repeats
+        the old scores, and let these programs wait for new ones."""
+        self._update(
+            _UPDATE_RUN,
+            task_files=task.hashes(),
+            config=task.config.as_set(),
+            outdated_evaluations=self.totals.evaluations,
+            outdated_arrivals=self._sequence,
+        )
+        blank = {"status": "unscored", "score": None, "gain": None, "handicap": None}
+        programs = sql.update(schema.programs).filter_by(run=self.run.id, settled=True)
+        self._writer.add(programs, blank)
+        for program in again:
+            self._update(_UPDATE_PROGRAM, this_program=program, settled=False, status="pending")
+        for table in (schema.leaders, schema.pictures):
+            self._writer.add(sql.delete(table).filter_by(run=self.run.id), {})
+        self.save_states(dict.fromkeys(states))
+
     def add_picture(self, program: int, svg: str, error: str) -> None:
         self._insert(schema.pictures, program=program, svg=svg, error=error)
 
