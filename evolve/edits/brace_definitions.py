@@ -125,7 +125,8 @@ def _with_leftovers(new: Items, old: Items, outside: Items) -> Items:
     called = _reached(rest, _words(new))
     needed = [*called, *_reached(rest, _outermost(old) | _words([*outside, *nameless]))]
     first = next(row for row, item in enumerate(old) if item.name in _names(new))
-    above, below = [], []
+    above: list[Item] = []
+    below: list[Item] = []
     for row, item in enumerate(old):
         # An `impl` block goes with the type that it names.
         extends = " " in item.name and set(item.name.split()) & _names(needed)

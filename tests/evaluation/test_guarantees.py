@@ -35,11 +35,11 @@ EVALUATOR = """
 def run(isolation, make_task):
     """Evaluates bodies of `probe()` one after the other, on one worker."""
 
-    def run(*bodies, evaluator=EVALUATOR, folder=None, hidden=()):
+    def run(*bodies, evaluator=EVALUATOR, folder=None, hidden=(), size=1):
         task = Task.load(folder or make_task(evaluator=evaluator, toml=LIMITS, **{"data.txt": "x"}))
 
         async def evaluate():
-            async with LocalPool(task, size=1, hidden=hidden) as pool:
+            async with LocalPool(task, size=size, hidden=hidden) as pool:
                 return [await pool.evaluate(Job(probe(body), seed=7)) for body in bodies]
 
         return asyncio.run(evaluate())
@@ -301,6 +301,111 @@ def test_nothing_survives_to_the_next_candidate(run):
     assert first.feedback != second.feedback
     assert seen.feedback == "(False, [[], [], []])"
     assert not processes_named(mark)
+
+
+THROUGH_SHELL = """
+    import os
+
+    def evaluate(shell, original_shell, source):
+        original_shell("echo seed > note")
+        places = [os.path.realpath(name) for name in ("evaluator.py", ".original/note")]
+        done = shell(["python", "-c", "import program; print(program.probe())", *places])
+        return {"score": done.returncode, "seconds": done.seconds, "feedback": done.stdout}
+"""
+
+
+def test_a_command_is_confined_like_the_program(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test-secret")
+    (private := tmp_path / "private.txt").write_text("private")
+    mode = private.stat().st_mode
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        body = f"""
+            def works(attempt, *args):
+                try:
+                    attempt(*args)
+                except OSError:
+                    return False
+                return True
+            os.symlink({str(private)!r}, "link")
+            for path in ({str(private)!r}, "link", "program.py"):
+                works(os.chmod, path, 0o777)
+            runner = [f"/proc/{{os.getppid()}}/{{name}}" for name in ("mem", "fd/1", "environ")]
+            reached = [path for path in ("link", *sys.argv[1:], *runner) if works(open, path)]
+            online = works(socket.create_connection, {server.getsockname()}, 1)
+            return reached, online, "OPENAI_API_KEY" in os.environ, os.access("program.py", os.X_OK)
+        """
+        (result,) = run(body, evaluator=THROUGH_SHELL)
+    assert result.feedback == "([], False, False, True)\n"
+    assert private.stat().st_mode == mode
+
+
+def test_a_command_is_held_to_the_limits_and_leaves_nothing(run):
+    mark = f"evolve-test-{uuid.uuid4()}"
+    leave = f"""
+        open("left", "w")
+        subprocess.Popen(["sh", "-c", "sleep 60; : {mark}"], start_new_session=True)
+    """
+    limits = "memory limit", "processes", "disk limit"
+    look = "return os.path.exists('left')"
+    *stopped, _, seen = run(*map(LIMIT_BREAKERS.get, limits), leave, look, evaluator=THROUGH_SHELL)
+    for limit, result in zip(limits, stopped, strict=True):
+        assert (result.status, limit in result.feedback) == ("crashed", True)
+    assert seen.feedback == "False\n"
+    assert not processes_named(mark)
+
+
+def test_a_timed_program_stays_on_its_cores_and_rests_while_the_original_runs(run, make_task):
+    evaluator = """
+        import os, random, time
+
+        def evaluate(program, original, measure):
+            ticks, gaps = program.probe(), []
+            def slow_original(_):
+                time.sleep(0.1)  # for the pause to take hold
+                gaps.append(time.monotonic())
+                original.wait()
+                gaps.append(time.monotonic())
+            call = lambda _: ticks()
+            timing = measure(call, random.random, slow_original, rounds=2, same=lambda *_: True)
+            seen, cores = timing.outputs[-1]
+            assert seen and cores == os.sched_getaffinity(0)
+            return sum(a < tick < b for tick in seen for a, b in zip(gaps[::2], gaps[1::2]))
+    """
+    body = """
+        import threading
+        os.sched_setaffinity(0, range(os.cpu_count()))
+        seen = [time.monotonic()]
+        def tick():
+            while True:
+                seen.append(time.monotonic())
+                time.sleep(0.005)
+        threading.Thread(target=tick).start()
+        return lambda: (seen[:], os.sched_getaffinity(0))
+    """
+    folder = make_task("import time\ndef wait(): time.sleep(0.05)", evaluator)
+    (result,) = run(body, folder=folder, size=2)
+    assert (result.feedback, result.metrics) == ("", {"score": 0})
+
+
+def test_the_original_is_confined_too(run, make_task, tmp_path):
+    (private := tmp_path / "private.txt").write_text("private")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        evaluator = f"""
+            def evaluate(original, original_shell):
+                assert original_shell(["cat", {str(private)!r}]).returncode
+                for attempt in (original.read, original.connect):
+                    try:
+                        return attempt() and 0
+                    except OSError:
+                        pass
+                return 1
+        """
+        seed = f"""
+            import socket
+            def read(): return open({str(private)!r}).read()
+            def connect(): return socket.create_connection({server.getsockname()}, 1).fileno()
+        """
+        assert run("pass", folder=make_task(seed, evaluator))[0].metrics == {"score": 1}
 
 
 def test_nothing_stays_behind_when_the_engine_is_killed(isolation, make_task, tmp_path):

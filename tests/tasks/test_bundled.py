@@ -1,5 +1,6 @@
 import json
 import math
+import random
 import runpy
 from fractions import Fraction
 from itertools import combinations
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 import evolve
 from evolve.task import Task, bundled_tasks, find_task
+from tests.evaluating import evaluate_all
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -30,11 +32,38 @@ def record(name="circle_packing_n26"):
 
 
 @pytest.mark.parametrize("task", bundled_tasks())
-def test_every_seed_scores_in_the_sandbox(task):
-    task = Task.load(task, {"sandbox.kind": "native"})
+def test_every_seed_scores_in_the_sandbox(task, serve):
+    url = serve().url if task == "prompt" else None
+    task = Task.load(task, {"sandbox.kind": "native", "model.url": url})
     if "seconds" in task.config.parameters:
         task = task.updated({"parameters.seconds": 0.01})
     assert evolve.score(task).ok
+
+
+def test_speedup_c_works_under_docker_and_checks_answers(needs_docker):
+    task = Task.load("speedup_c")
+    wrong = task.seed.replace({0: task.seed.blocks[0].body.replace("] > v", "] >= v")})
+    seed, other = evaluate_all(task.updated({"sandbox.kind": "docker"}), task.seed, wrong)
+    assert seed.metrics["speedup"] > 0
+    assert other.feedback == "[5, 5, 5] has 0 inversions, not 3"
+
+
+def test_a_cache_policy_pays_for_its_writes_and_evicts_only_what_it_has():
+    task, lru = load("cache_policy"), load("cache_policy", "program.py")
+    result = task.evaluate(lru, 0)
+    assert result["hit_rate"] + result["cost"] == pytest.approx(100)
+    liar = type("Policy", (lru.Policy,), {"evict": lambda _: -1})
+    with pytest.raises(AssertionError, match="a key that is in the cache"):
+        task.evaluate(SimpleNamespace(Policy=liar), 0)
+
+
+def test_a_prompt_scores_by_exact_replies():
+    task = load("prompt")
+    cases = task.messages(random.Random("train"), 12)
+    replies = [*list(cases.values())[:9], *["In May."] * 3]
+    result = task.evaluate({"program.txt": "Say."}, lambda *_, **__: replies)
+    assert result["accuracy"] == 0.75
+    assert result["feedback"].count("In May.") == 3
 
 
 def test_best_fit_on_the_held_out_instances():
