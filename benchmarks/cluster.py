@@ -19,6 +19,7 @@ from evolve.errors import UsageError
 from evolve.store import Store, schema
 from tests.ray_cluster import add_node, ray_cluster
 
+RECHECKED = 40  # the first leaders are evaluated twice, one at a time, to look for noise
 ROUNDS = 10  # evaluations for each worker, in the time that is measured
 
 
@@ -32,7 +33,10 @@ def search(folder, options, *, workers, seconds, budget):
         for share in shares[1:]:
             add_node(cluster, num_cpus=share)
         command = harness.command("start", "--ray", cluster.address, *budget, *flags)
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as engine:
+        with (
+            (folder / ".log").open("w") as log,
+            subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as engine,
+        ):
             try:
                 yield cluster, engine
             finally:
@@ -67,9 +71,9 @@ def lost_node(folder, options):
 def throughput(folder, options):
     workers, seconds = options.workers, options.seconds
     with search(folder, options, workers=workers, seconds=seconds, budget=("--minutes", 30)) as run:
-        engine = run[1]
-        wait_for(engine, lambda: processes_of_workers() >= workers)
-        start_up, warm = births(folder)[-1:], len(births(folder)) + 2 * workers
+        engine, began = run[1], time.monotonic()
+        wait_for(engine, lambda: f"cluster: {workers} of" in (folder / ".log").read_text())
+        start_up, warm = time.monotonic() - began, max(len(births(folder)), RECHECKED) + workers
         wait_for(engine, lambda: len(births(folder)) > warm)
         first, before = len(births(folder)), cpu_seconds(engine)
         wait_for(engine, lambda: len(births(folder)) > first + ROUNDS * workers)
@@ -77,22 +81,9 @@ def throughput(folder, options):
     rate = (len(times) - 1) / (times[-1] - times[0])
     return (
         f"{workers} workers that sleep {seconds:g} s give {rate:.1f} candidates a second, "
-        f"{rate * seconds / workers:.0%} of the ideal, after {sum(start_up):.0f} s to start them; "
+        f"{rate * seconds / workers:.0%} of the ideal, after {start_up:.0f} s to start them; "
         f"the engine takes {1000 * spent / len(times):.1f} ms of a core for each"
     )
-
-
-def processes_of_workers():
-    """The actors below this process that have started a sandbox."""
-
-    def children(pid):
-        with suppress(OSError):
-            lists = Path(f"/proc/{pid}/task").glob("*/children")
-            return [child for each in lists for child in each.read_text().split()]
-        return []
-
-    nodes = children(os.getpid())
-    return sum(bool(children(actor)) for node in nodes for actor in children(node))
 
 
 def cpu_seconds(process):

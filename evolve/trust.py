@@ -13,6 +13,8 @@ def require_harmless(config: Config, path: Path) -> None:
     """It can neither leave the sandbox nor help itself to a secret."""
     if config.sandbox.kind == "none":
         raise UsageError(f"{path} cannot switch the sandbox off. Pass --sandbox none instead.")
+    if config.ray.address:
+        raise UsageError(f"{path} cannot name a cluster. Pass --ray instead.")
     for name in (model.key_env for model in config.ensemble()):
         if name and not name.startswith("EVOLVE_"):
             raise UsageError(

@@ -1,5 +1,6 @@
 """Chooses where a task's evaluations run."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from evolve.task import Task
 def pool_for(task: Task, hidden: Sequence[Path]) -> LocalPool:
     if not task.config.ray.address:
         return LocalPool(task, hidden=hidden)
+    # Ray would answer SIGTERM with a native stack trace.
+    os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")
     try:
         from evolve.evaluation.ray_pool import RayPool
     except ImportError as error:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 import socket
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,9 +17,11 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 from ray.job_config import JobConfig
 
+from evolve.data import Dataset
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation.pool import LocalPool
 from evolve.evaluation.ray_node import VERSION, Host
+from evolve.evaluation.shipping import pieces_of
 from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
 from evolve.task import Task
 
@@ -39,9 +43,13 @@ class RayPool(LocalPool):
     def __init__(self, task: Task, size: int | None = None, hidden: Sequence[Path] = ()) -> None:
         super().__init__(task, size, hidden)
         self._hidden, self._asked_size = hidden, size or task.config.workers
-        self._needs = {"CPU": task.config.ray.cpus}
+        self._needs = {"CPU": task.config.ray.cpus} | (
+            {"GPU": 1} if task.config.sandbox.gpus else {}
+        )
         self._kind: str = task.config.sandbox.kind
         self._places = 1  # workers that run, or wait for room
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._data_on: dict[str, list[Path]] = {}  # by node
 
     @property
     def sandbox(self) -> str:
@@ -63,8 +71,9 @@ class RayPool(LocalPool):
         await asyncio.to_thread(_join, address)
         self._shared_task = ray.put(self._task)  # each node fetches it once
         await self._measure()
-        if not self._has_room(ray.available_resources()):
-            log.warning("Waiting for a node with %s free", self._needs)
+        if not self._room_in(ray.available_resources()):
+            needs = " and ".join(f"{count} {name}" for name, count in self._needs.items())
+            log.warning("Waiting for a node that has %s free", needs)
         self._idle = [await self._start_worker()]
         log.info("Sandbox: %s, on the Ray cluster at %s", self._kind, address)
 
@@ -72,20 +81,23 @@ class RayPool(LocalPool):
         """Each node shares out its own devices."""
 
     async def _follow_the_cluster(self) -> None:
+        reported = -1
         while True:
             for _ in range(self._places, self.size):
                 self._places += 1
                 self._release(None)
             await asyncio.sleep(_GLANCE_SECONDS)
             await self._measure()
-            if self.outage:
-                log.warning("Paused: %s", self.outage)
+            if reported != (reported := len(self._workers)):
+                log.info("Workers on the cluster: %d of %d", reported, self.size)
+                if self.outage:
+                    log.warning("Paused: %s", self.outage)
 
     async def _measure(self) -> None:
         nodes = [node["Resources"] for node in await asyncio.to_thread(ray.nodes) if node["Alive"]]
-        self.size = self._asked_size or max(1, sum(map(self._has_room, nodes)))
+        self.size = self._asked_size or max(1, sum(map(self._room_in, nodes)))
 
-    def _has_room(self, resources: Mapping[str, float]) -> int:
+    def _room_in(self, resources: Mapping[str, float]) -> int:
         return int(min(resources.get(name, 0) // need for name, need in self._needs.items()))
 
     def _release(self, worker: WorkerHandle | None) -> None:
@@ -106,12 +118,26 @@ class RayPool(LocalPool):
         needs = {f"num_{name.lower()}s": need for name, need in self._needs.items()}
         host = _HOST.options(**needs, runtime_env=_RUNTIME).remote()
         try:
-            call = host.start.remote(self._shared_task, self._hidden, self._kind, VERSION)
-            self._kind = await _answer(call)
+            await self._set_up(host)
         except BaseException:
             ray.kill(host)
             raise
         return RemoteWorker(host)
+
+    async def _set_up(self, host: Any) -> None:
+        """A node's first worker starts alone, so that the node gets its data and image once."""
+        node = await _answer(host.node.remote(VERSION))
+        async with self._turns[node]:
+            if node not in self._data_on:
+                data = [await _place_on(host, dataset) for dataset in self._task.data]
+                await self._start_on(host, data)
+                self._data_on[node] = data
+                return
+        await self._start_on(host, self._data_on[node])
+
+    async def _start_on(self, host: Any, data: list[Path]) -> None:
+        call = host.start.remote(self._shared_task, data, self._hidden, self._kind)
+        self._kind = await _answer(call)
 
 
 class RemoteWorker:
@@ -128,6 +154,16 @@ class RemoteWorker:
         with suppress(RayError, TimeoutError):
             await asyncio.wait_for(self._host.stop.remote(), _STOP_SECONDS)
         ray.kill(self._host)
+
+
+async def _place_on(host: Any, dataset: Dataset) -> Path:
+    unread = replace(dataset)  # without what is known of it here
+    place: Path | None = await _answer(host.find.remote(unread, dataset.digest))
+    if not place:
+        log.info("Copying %s to a node; later runs will reuse it", dataset.name)
+        async for piece in pieces_of(dataset):
+            await _answer(host.receive.remote(piece))
+    return place or Path(await _answer(host.unpack.remote(dataset.digest)))
 
 
 async def _answer(call: Any) -> Any:

@@ -1,11 +1,16 @@
 """A real Ray cluster on loopback. The head has no CPU to give, so work runs on the other nodes."""
 
+import asyncio
+import io
 import socket
+from dataclasses import replace
 
 import pytest
 
 from benchmarks.audit import audit
+from evolve.data import Dataset
 from evolve.errors import UsageError
+from evolve.evaluation import shipping
 from evolve.store import Store
 from evolve.task import Task
 from tests.cli.test_commands import PLAIN, wait_for_requests
@@ -41,6 +46,24 @@ def test_work_goes_on_when_one_node_dies_and_another_joins(cli, serve, make_task
     assert engine.returncode == 0, log
     with Store(".evolve/evolve.db") as store:
         audit(store.run(), 20)
+
+
+def test_data_reaches_a_node_that_lacks_it_and_is_found_there_later(tmp_path, monkeypatch):
+    async def ship():
+        return io.BytesIO(b"".join([piece async for piece in shipping.pieces_of(dataset)]))
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "labels/a").mkdir(parents=True)
+    (tmp_path / "labels/a/b.txt").write_text("7")
+    (tmp_path / "labels/link").symlink_to("a/b.txt")
+    dataset = Dataset("labels", tmp_path / "labels", is_public=False)
+    assert shipping.find(replace(dataset), dataset.digest) == dataset.path
+    pieces = asyncio.run(ship())
+    (tmp_path / "labels/a/b.txt").write_text("other data at the same path")
+    assert shipping.find(replace(dataset), dataset.digest) is None
+    copy = shipping.unpack(pieces, dataset.digest)
+    assert (copy / "link").read_text() == "7"
+    assert shipping.find(replace(dataset), dataset.digest) == copy
 
 
 def test_an_address_where_nothing_answers_is_refused_quickly(cli, make_task):
