@@ -1,6 +1,6 @@
 """How often a run claims a gain that is not there, and how often it finds one of twice the noise.
 
-python -m benchmarks.noise --runs 100 --children 100
+python -m benchmarks.noise --runs 100 --children 50
 """
 
 import argparse
@@ -15,7 +15,7 @@ SPEEDS = {"quick": 0.01, "slow": 10.0}
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--children", type=int, default=100)
+    parser.add_argument("--children", type=int, default=50)
     options = parser.parse_args()
     print("| Noise | Evaluator | False claims | Gain found and shown | Evaluations a child |")
     print("|---|---|---|---|---|")

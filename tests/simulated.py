@@ -14,7 +14,7 @@ from evolve.engine.examiner import Examiner
 from evolve.engine.ledger import Ledger
 from evolve.population import Population
 from evolve.population.top_k import TopK
-from evolve.program import Result
+from evolve.program import Objectives, Result
 from evolve.source import Source
 from evolve.store import Totals
 from evolve.task import Task
@@ -26,7 +26,7 @@ NOISES = {
 
 
 class NoisyPool:
-    size = 1
+    size = width = 1
 
     def __init__(self, rng, noise, seconds):
         self._rng, self._noise, self._seconds = rng, noise, seconds
@@ -51,7 +51,7 @@ class ForgetfulJournal:
         self.purposes[purpose] += 1
 
     def __getattr__(self, _):
-        return lambda *_, **__: None
+        return lambda *_, **__: []
 
 
 def source_of(quality, name):
@@ -69,7 +69,7 @@ async def simulate(number, *, children, gain, noise="normal", seconds=0.01):
     seed = (await examine_seed(Task(Path(), Config(), source_of(0, -1), {}), pool)).program
     config, journal = Config(seed=number, repeats=len(seed.results)), ForgetfulJournal(seed)
     population = Population(config, TopK)
-    ledger = Ledger(journal, population, Task(Path(), config, seed.source, {}).objectives)
+    ledger = Ledger(journal, population, Objectives(config.objectives))
     ledger.begin(seed)
     examiner, better = Examiner(pool, ledger, config), rng.randrange(children)
     for turn in range(children):

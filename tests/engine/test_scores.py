@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import ExitStack
+from random import Random
 from textwrap import dedent
 
 import pytest
@@ -78,11 +79,10 @@ def test_a_contender_that_fails_on_a_fresh_seed_is_invalid(start, make_task):
 
 
 def test_a_random_child_of_an_exact_seed_is_noticed(start, make_task):
-    run = start(
-        make_task(), *(f"import random; return random.gauss(-9, {n}0)" for n in range(3, 9))
-    )
-    assert any(run.program(number).handicap for number in range(2, 8))
-    assert not (run.status()["final"] or {}).get("gain_shown")
+    first = evaluation_seed(evaluation_seed(0, "score", 0), "candidate", 0)
+    lucky = f"import random; return 9 if random.random() == {Random(first).random()} else -9"
+    run = start(make_task(), lucky)
+    assert (run.best.id, run.program(2).metrics, run.program(2).handicap) == (1, {"score": 9}, 18)
 
 
 def test_a_gain_that_the_final_seeds_do_not_show_is_not_claimed(start, make_task, cli):
