@@ -166,7 +166,8 @@ class Task:
         if self.project:
             return self.project.version_in(path)
         if path.is_dir():
-            return Task.load(path).seed if _has_evaluator(path) else read_program(path)
+            is_task = _has_evaluator(path) if self.rival else (path / EVALUATOR).exists()
+            return Task.load(path).seed if is_task else read_program(path)
         (text,) = (_lenient_seed if self.rival else read_program)(path).files.values()
         return Source({**self.seed.files, self.seed.entry: text})
 

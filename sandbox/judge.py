@@ -19,6 +19,7 @@ from .behaviour import Behaviour, Familiar
 from .candidate import run_module, seed_libraries
 from .errors import BrokenEvaluator
 from .fixtures import fixtures_for
+from .project import put_on_path
 from .shapes import CallShapes
 from .wire import CALL, HEADER, JudgeWire, RemoteFunction, WireClosed, is_remote
 
@@ -147,7 +148,9 @@ def _import_evaluator(task: TaskFiles) -> Any:
     # Links give the evaluator a writable folder that holds its files, for one evaluation.
     for name, path in task.paths.items():
         os.symlink(path, name)
-    sys.path[:0] = [os.getcwd(), *task.seed.get("tree", {}).get("path", ())]
+    if "tree" in task.seed:
+        put_on_path(task.seed["tree"])
+    sys.path.insert(0, os.getcwd())
     try:
         return run_module(task.code or task.compile())
     except (Exception, SystemExit) as error:

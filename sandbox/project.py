@@ -9,12 +9,14 @@ import py_compile
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib import import_module
+from importlib import import_module, machinery
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 _MOST_LINKS = 1000
+_LOADERS = [(machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES)]
 
 Tree = dict[str, Any]
 """Its `root`, the `module` to import, that module's `file`, and the `path` to import it from."""
@@ -99,7 +101,7 @@ def _imports(node: ast.AST, file: Path, path: list[Path]) -> Iterator[Path]:
 def import_entry(tree: Tree) -> ModuleType:
     """Import the project, even where an installed version of it is loaded already."""
     os.chdir(tree["root"])
-    sys.path[:0] = tree["path"]
+    put_on_path(tree)
     export_path(tree)
     package = tree["module"].partition(".")[0]
     for name in [name for name in sys.modules if name.partition(".")[0] == package]:
@@ -108,6 +110,28 @@ def import_entry(tree: Tree) -> ModuleType:
     if (found := getattr(module, "__file__", tree["file"])) != tree["file"]:
         raise ImportError(f"{tree['module']} is {found}, and not the project's. Uninstall that")
     return module
+
+
+def put_on_path(tree: Tree) -> None:
+    def finder_for(folder: str) -> _Finder:
+        if not folder.startswith(os.path.dirname(tree["root"])):
+            raise ImportError
+        return _Finder(folder, *_LOADERS)
+
+    sys.path_hooks.insert(0, finder_for)
+    sys.path[:0] = tree["path"]
+
+
+class _Finder(machinery.FileFinder):
+    """Python's own lists a folder before it looks in it, at a cost that grows with the project."""
+
+    def find_spec(self, fullname: str, target: Any = None) -> machinery.ModuleSpec | None:
+        stem = os.path.join(self.path, fullname.rpartition(".")[2])
+        for file in (f"{stem}/__init__.py", f"{stem}.py"):
+            if os.path.isfile(file):
+                return spec_from_file_location(fullname, file)
+        is_there = any(os.path.exists(stem + end) for end in ("", *machinery.EXTENSION_SUFFIXES))
+        return super().find_spec(fullname, target) if is_there else None
 
 
 def export_path(tree: Tree) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from evolve.rivals.rival import Folder, Keys, Rival
 
 _SEEDS = ("initial_program.*", "init_program.*", "initial_prompt.*", "initial*.*", "init_*.*")
-_TAKES_A_PATH = re.compile(r"(?m)^(async )?def evaluate(_stage1)?\(\s*\w*(path|file)")
+_TAKES_A_PATH = re.compile(r"(?m)^(async )?def evaluate\(\s*\w*(path|file)")
 _MEASURES = {"complexity": "length", "diversity": "branches", "score": "combined_score"}
 _OPENAI = "https://api.openai.com/v1"
 _STAND_INS = {

@@ -96,6 +96,11 @@ job: {time: "00:02:05"}
     assert (config.models[0].name, task.rival.unused) == ("m", ["evo_config.patch_types"])
 
 
+def test_a_sealed_folder_is_ours_whatever_is_left_in_it(tmp_path):
+    files = shinka(HELPED) | {"program.py": PROGRAM, "evaluator.py": "def evaluate(program): ..."}
+    assert Task.load(write(tmp_path / "t", files)).rival is None
+
+
 def test_names_are_free_in_an_openevolve_folder(tmp_path):
     files = {"my_evaluator.py": "def evaluate(program_path): ...", "planner.py": PROGRAM}
     task = Task.load(write(tmp_path / "t", files | {"best_program.py": PROGRAM}))
