@@ -205,7 +205,8 @@ class LocalSearch:
         self._idle_assignments = 0 if lab.evaluations else self._idle_assignments + 1
         cost = time.monotonic() - start if self._share.timed else lab.evaluations / 10
         if isinstance(lab, Prospect):
-            return Finding(name, parent, island, lab.find and lab.find.job.source, cost, lab.find)
+            source = lab.find.job.source if lab.find else None
+            return Finding(name, parent, island, source, cost, lab.find)
         return Finding(name, parent, island, source, cost)
 
     def _fresh_trials(self) -> Trials:
