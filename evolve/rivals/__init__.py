@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from evolve.folders import EVALUATOR
+from evolve.folders import CONFIG, EVALUATOR
 from evolve.rivals import openevolve, shinka
 from evolve.rivals.rival import UNSEALED, Folder, Rival
 
@@ -17,7 +17,8 @@ _TAKES_A_FIXTURE = re.compile(r"(?m)^def evaluate\(\s*(program|shell|source)\b")
 def recognise(path: Path, files: Mapping[str, bytes], chosen: str) -> Rival | None:
     """`chosen` is the file that the user named, of several configs, seeds or evaluators."""
     folder = Folder(path, files, chosen)
-    if _TAKES_A_FIXTURE.search(folder.text(EVALUATOR)):
+    has_ours = CONFIG in files or any(name.startswith("program.") for name in files)
+    if has_ours and _TAKES_A_FIXTURE.search(folder.text(EVALUATOR)):
         return None  # it has been sealed, whatever was left beside it
     return shinka.read(folder) or openevolve.read(folder)
 
