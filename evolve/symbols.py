@@ -25,7 +25,7 @@ class Symbol:
     @property
     def rows(self) -> range:
         """Its lines, decorators included, counted from 0."""
-        first = min(each.lineno for each in (self.node, *self.decorators))
+        first = min([self.node.lineno, *(each.lineno for each in self.decorators)])
         return range(first - 1, self.node.end_lineno or first)
 
     @property

@@ -68,7 +68,9 @@ def _cuts(place: Place) -> Iterator[Source]:
         or isinstance(node, (ast.Assert, ast.Raise))
     ):
         return
-    if not is_public or isinstance(node, (ast.Import, ast.ImportFrom)):
+    # In a project, another file may import the name from here.
+    is_own_import = isinstance(node, (ast.Import, ast.ImportFrom)) and not place.source.spans
+    if not is_public or is_own_import:
         yield place.rewritten("", start, end)
     for branch in (node.body, node.orelse) if isinstance(node, ast.If) else ():
         if branch:
