@@ -17,7 +17,6 @@ from evolve.store.run import Run
 
 Row = dict[str, Any]
 
-PAGE = 50
 _OUTLINE = schema.programs.c["id", "parents", "operator", "island", "status", "score", "banned"]
 
 
@@ -29,6 +28,8 @@ class Search:
     island: Annotated[int, Field(ge=0, lt=2**24)] | None = None
     order: Literal["best", "newest"] = "best"
     page: Annotated[int, Field(ge=1, lt=2**24)] = 1
+    rows: Annotated[int, Field(ge=1, le=1000)] = 50
+    """On a page."""
 
 
 def mark(run: Run) -> list[Any]:
@@ -61,12 +62,13 @@ def leaders(run: Run, most: int) -> list[Row]:
 
 
 def scores(run: Run, most: int) -> list[Row]:
-    """An even sample of the valid programs."""
+    """An even sample of the programs that were scored in full."""
     c = schema.programs.c
-    query = sql.select(c.id, c.score, c.samples, c.tokens, c.seconds).where(
-        c.run == run.id, c.id.in_(_spread(run.last(c.id), most)), c.score.is_not(None), ~c.banned
+    arrived = _arrived(run).where(schema.arrivals.c.program.in_(_spread(run.last(c.id), most)))
+    query = sql.select(c.id, c.score, c.samples, c.tokens, c.seconds)
+    return _dicts(
+        run, query.where(c.run == run.id, c.id.in_(arrived), c.score.is_not(None), ~c.banned)
     )
-    return _dicts(run, query)
 
 
 def outlines(run: Run, ids: Collection[int]) -> list[Row]:
@@ -89,9 +91,11 @@ def find_programs(run: Run, search: Search) -> tuple[list[Row], int]:
         conditions.append(c.banned if search.outcome == "banned" else c.status == search.outcome)
     if search.text:
         conditions.append(_mentions(run, search.text))
-    score = c.score.desc() if run.objectives.orient(1) > 0 else c.score.asc()
-    order = [c.banned, score.nulls_last(), c.id] if search.order == "best" else [c.id.desc()]
-    return _page(run, sql.select(*_OUTLINE).where(*conditions).order_by(*order), search.page)
+    # A score on some of the seeds may be luck, and so may one with a handicap.
+    merit = (run.objectives.orient(1.0) * c.score - c.handicap).desc().nulls_last()
+    by_merit = [c.banned, c.id.not_in(_arrived(run)), merit, c.id]
+    order = by_merit if search.order == "best" else [c.id.desc()]
+    return _page(run, sql.select(*_OUTLINE).where(*conditions).order_by(*order), search)
 
 
 def find_samples(run: Run, search: Search) -> tuple[list[Row], int]:
@@ -104,7 +108,7 @@ def find_samples(run: Run, search: Search) -> tuple[list[Row], int]:
     ).where(c.run == run.id, *_common_conditions(c, search))
     if search.outcome:
         query = query.where(c.outcome == search.outcome)
-    return _page(run, query.order_by(c.number.desc()), search.page)
+    return _page(run, query.order_by(c.number.desc()), search)
 
 
 def outcomes_after(run: Run, sample: int) -> Counter[str]:
@@ -123,6 +127,10 @@ def yields(run: Run) -> list[Row]:
         func.count().filter(c.id.in_(sql.select(best.program).filter_by(run=run.id))).label("best"),
     )
     return _dicts(run, query.where(c.run == run.id).group_by(c.operator).order_by(c.operator))
+
+
+def _arrived(run: Run) -> sql.Select[Any]:
+    return sql.select(schema.arrivals.c.program).filter_by(run=run.id)
 
 
 def _ancestors(run: Run, wanted: set[int], parents: int | None) -> Iterator[Row]:
@@ -154,9 +162,10 @@ def _mentions(run: Run, text: str) -> Any:
     return schema.programs.c.id.in_(sql.union(by_code, by_feedback))
 
 
-def _page(run: Run, query: sql.Select[Any], page: int) -> tuple[list[Row], int]:
+def _page(run: Run, query: sql.Select[Any], search: Search) -> tuple[list[Row], int]:
     count = sql.select(func.count()).select_from(query.order_by(None).subquery())
-    return _dicts(run, query.limit(PAGE).offset((page - 1) * PAGE)), run.rows(count)[0][0]
+    page = query.limit(search.rows).offset((search.page - 1) * search.rows)
+    return _dicts(run, page), run.rows(count)[0][0]
 
 
 def _spread(last: int, most: int) -> Sequence[int]:

@@ -48,7 +48,7 @@ class History:
     def news(self, *, pending: bool) -> list[Event]:
         """Without `pending`, programs wait until they and all before them are evaluated."""
         events = [*self._programs(pending), *self._replies_without_program()]
-        return sorted(events, key=lambda event: event.run_samples)
+        return sorted(events, key=lambda event: event.sample or event.run_samples)
 
     def _programs(self, pending: bool) -> Iterator[Event]:
         programs, samples, leaders = schema.programs.c, schema.samples.c, schema.leaders.c

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from evolve.api.run import Run
 from evolve.errors import UsageError
-from evolve.program import SEED_ID
 from evolve.report import Data
 from evolve.store import browsing
 from evolve.store.browsing import Search
@@ -20,7 +18,7 @@ from evolve.web import views
 from evolve.web.page import page
 
 _MOST_BYTES = 8_000_000
-_MOST_PAGES = 10  # of each list
+_MOST_ROWS = 1000  # of each list
 _OUR_MARK = b'<meta name="generator" content="evolve">'
 
 
@@ -45,33 +43,34 @@ def _is_a_report(path: Path) -> bool:
 
 def _data_of(run: Run, room: int) -> Data:
     data = {name: view(run) for name, view in views.WHOLE.items()}
-    samples = list(_pages(views.samples, run, Search()))
-    data["samples"] = {"rows": samples, "total": data["status"]["samples"]}
+    samples, total = browsing.find_samples(run.stored, Search(rows=_MOST_ROWS))
+    data["samples"] = {"rows": samples, "total": total}
+    ranked, total = browsing.find_programs(run.stored, Search(rows=_MOST_ROWS))
     room -= _size(data)
-    for count, (kind, number) in enumerate(_by_interest(run, data, samples)):
+    held: list[int] = []
+    for kind, number in _by_interest(data, ranked, total):
         detail = views.NAMED[kind](run, str(number))
         room -= _size(detail)
-        if room < 0 and count >= 2:
+        if room < 0 and len(held) >= 2:
             break
         data[f"{kind}/{number}"] = detail
-    data["programs"] = {"total": data["status"]["programs"]}
-    return data
+        held += [number] * (kind == "program")
+    places = {row["id"]: place for place, row in enumerate(ranked)}
+    best = sorted(held, key=lambda number: places.get(number, len(places)))
+    return {**data, "programs": {"best": best, "newest": sorted(held)[::-1], "total": total}}
 
 
-def _by_interest(run: Run, data: Data, samples: Sequence[Data]) -> Iterable[tuple[str, int]]:
+def _by_interest(data: Data, ranked: Sequence[Data], newest: int) -> Iterable[tuple[str, int]]:
     """The seed and the best come first, then what the views lead to, then the heads of lists."""
     overview, population = data["overview"], data["population"]
-    shown = chain(
-        [{"id": SEED_ID}, overview["best"]],
-        reversed(overview["steps"]),
-        population["elites"],
-        population["front"],
-    )
+    shown = [overview["seed"], overview["best"], *overview["steps"][::-1]]
+    shown += [*population["front"], *population["elites"]]
     lists = (
         _programs(data["lineage"]["nodes"]),
-        _programs(_pages(_outlines, run, Search(order="best"))),
-        _programs(_pages(_outlines, run, Search(order="newest"))),
-        [("sample", row["number"]) for row in samples if not row["program"]],
+        _programs(overview["leaders"][::-1]),
+        _programs(ranked),
+        [("program", number) for number in range(newest, 0, -1)[:_MOST_ROWS]],
+        [("sample", row["number"]) for row in data["samples"]["rows"] if not row["program"]],
     )
     in_turns = filter(None, chain.from_iterable(zip_longest(*lists)))
     return dict.fromkeys([*_programs(shown), *in_turns])
@@ -79,15 +78,6 @@ def _by_interest(run: Run, data: Data, samples: Sequence[Data]) -> Iterable[tupl
 
 def _programs(rows: Iterable[Data]) -> list[tuple[str, int]]:
     return [("program", row["id"]) for row in rows]
-
-
-def _outlines(run: Run, search: Search) -> Data:
-    return {"rows": browsing.find_programs(run.stored, search)[0]}
-
-
-def _pages(view: Any, run: Run, search: Search) -> Iterator[Data]:
-    for number in range(1, _MOST_PAGES + 1):
-        yield from view(run, replace(search, page=number))["rows"]
 
 
 def _size(data: object) -> int:

@@ -29,6 +29,7 @@ def pulse(run: Run) -> Data:
         "state": run.state,
         "objectives": list(config.objectives.items()),
         "islands": config.population.islands,
+        "repeats": config.repeats,
         "mark": browsing.mark(run.stored),
     }
 

@@ -16,10 +16,15 @@ export function chart(series, xAxis, yAxis, height = 300) {
   const shown = series.filter((each) => each.points.length);
   const area = h("div.plot", { role: "img", "aria-label": `${yAxis.label} against ${xAxis.label}`, "--height": `${height}px` });
   new ResizeObserver(([{ contentRect: { width } }], observer) => {
-    if (!area.isConnected) return observer.disconnect(), area.plot?.destroy();
-    if (area.plot) return area.plot.setSize({ width, height });
-    area.plot = new uPlot({ width, height, ...options(shown, xAxis, yAxis) }, columns(shown), area);
-    pickPoints(area.plot, shown.flatMap((each) => each.points.filter((point) => point.title)));
+    if (area.isConnected && area.plot) {
+      area.plot.setSize({ width, height });
+    } else if (area.isConnected) {
+      area.plot = new uPlot({ width, height, ...options(shown, xAxis, yAxis) }, columns(shown), area);
+      pickPoints(area.plot, shown.flatMap((each) => each.points.filter((point) => point.title)));
+    } else if (area.plot) {
+      observer.disconnect();
+      area.plot.destroy();
+    }
   }).observe(area);
   const entry = (each) => h(`span.${each.kind}`, { "--colour": `var(--${each.colour})` }, each.label);
   return [area, h("div.legend", shown.toReversed().map(entry))];
@@ -43,7 +48,7 @@ export function padded(low, high, share = 0.06) {
   return [low - room, high + room];
 }
 
-function axis({ label, ticks, format = (value) => number(value, 9) }) {
+function axis({ label, ticks, isLog, format = (value) => number(value, 9) }) {
   const { fontFamily } = getComputedStyle(document.body);
   return {
     label,
@@ -51,13 +56,14 @@ function axis({ label, ticks, format = (value) => number(value, 9) }) {
     labelFont: `12px ${fontFamily}`,
     font: `12px ${fontFamily}`,
     stroke: colour("muted"),
-    grid: { stroke: colour("grid"), width: 1 },
+    grid: { stroke: colour("grid"), width: 1, filter: (_, splits) => splits.map((at) => (isLog && !isPowerOfTen(at) ? null : at)) },
     ticks: { show: false },
     values: (_, splits) => splits.map((value) => (value === null ? "" : format(value))),
     ...(ticks && { incrs: ticks }),
   };
 }
 
+const isPowerOfTen = (value) => value.toExponential(3).startsWith("1.000");
 const widestTick = (_, labels) => 14 + 7.2 * Math.max(2, ...(labels ?? []).map((label) => label.length));
 
 function look({ kind, colour: name }) {

@@ -22,7 +22,7 @@ export const words = (name) => name.replaceAll("_", " ");
 export const moment = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export function duration(seconds) {
-  if (seconds < 59.5) return `${number(seconds, 2)} s`;
+  if (seconds < 59.5) return `${number(Math.round(100 * seconds) / 100, 2)} s`;
   const minutes = Math.round(seconds / 60);
   if (seconds < 3570) return `${number(seconds / 60, 2)} min`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;

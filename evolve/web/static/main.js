@@ -80,14 +80,21 @@ async function update() {
   }
 }
 
+async function look() {
+  if (!document.hidden) await update().catch((error) => notify(error.message));
+}
+
 async function follow() {
   const start = performance.now();
-  if (!document.hidden) await update().catch((error) => notify(error.message));
+  await look();
   const work = performance.now() - start;
   setTimeout(follow, Math.min(Math.max(SHORTEST_WAIT, WAIT_PER_WORK * work), 30_000));
 }
 
 addEventListener("hashchange", show);
-addEventListener("steered", update);
 await show();
-if (!isReport) setTimeout(follow, SHORTEST_WAIT);
+if (!isReport) {
+  addEventListener("steered", look);
+  document.addEventListener("visibilitychange", look);
+  setTimeout(follow, SHORTEST_WAIT);
+}

@@ -12,8 +12,8 @@ export function takeToken() {
   history.replaceState(null, "", "#/");
 }
 
-export async function load(path, search = {}) {
-  if (!isReport) return ask(`${path}?${new URLSearchParams(search)}`);
+export async function load(path, search) {
+  if (!isReport) return ask(search ? `${path}?${new URLSearchParams({ ...search, rows: PAGE })}` : path);
   const [run, view, name] = path.split("/");
   if (view === "programs" || view === "samples") return find(run, view, search);
   const id = embedded[`${run}/status`]?.[name]?.id; // of the seed or the best
@@ -35,7 +35,8 @@ async function ask(path, options) {
 }
 
 function find(run, view, { text = "", outcome, operator, island, order = "best", page = 1 }) {
-  const all = embedded[`${run}/${view}`].rows ?? programsOf(run, order);
+  const { total, ...held } = embedded[`${run}/${view}`];
+  const all = held.rows ?? (held[order] ?? held.best).map((id) => embedded[`${run}/program/${id}`]);
   const rows = all.filter(
     (row) =>
       (!outcome || [row.status, row.outcome, row.banned && "banned"].includes(outcome)) &&
@@ -43,18 +44,8 @@ function find(run, view, { text = "", outcome, operator, island, order = "best",
       (!island || row.island === Number(island)) &&
       (!text || textOf(row).toLowerCase().includes(text.toLowerCase())),
   );
-  const missing = embedded[`${run}/${view}`].total - all.length;
-  return { rows: rows.slice((page - 1) * PAGE, page * PAGE), count: rows.length, missing };
-}
-
-function programsOf(run, order) {
-  const sign = embedded[`${run}/pulse`].objectives[0][1] === "max" ? -1 : 1;
-  const place = (row) => (row.score == null ? Number.MAX_VALUE : sign * row.score);
-  return Object.keys(embedded)
-    .filter((key) => key.startsWith(`${run}/program/`))
-    .map((key) => embedded[key])
-    .sort((a, b) => (order === "best" ? a.banned - b.banned || place(a) - place(b) || a.id - b.id : b.id - a.id));
+  return { rows: rows.slice((page - 1) * PAGE, page * PAGE), count: rows.length, missing: total - all.length };
 }
 
 export const lineText = (line) => line.map(([, text]) => text).join("");
-const textOf = (row) => [row.feedback, ...row.files.flatMap((file) => file.lines.map(lineText))].join("\n");
+const textOf = (row) => [row.feedback, ...(row.files ?? []).flatMap((file) => file.lines.map(lineText))].join("\n");

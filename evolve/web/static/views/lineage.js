@@ -13,7 +13,7 @@ export function lineage(run) {
   return live(
     () => run.load("lineage"),
     (data) => {
-      const keys = [["line", "steps to the best"], ["elite", "elite"], ["valid", "valid; stronger is better"], ["failed", "failed"], ["banned", "banned"], ["second", "second parent"]];
+      const keys = [["line", "steps to the best"], ["elite", "elite"], ["valid", "valid; more colour is better"], ["failed", "failed"], ["banned", "banned"], ["second", "second parent"]];
       const scope = data.nodes.length < data.programs && note(`Of ${count(data.programs, "program")}, these are the elites and their nearest ancestors. A dashed line leaves steps out.`);
       const used = keys.filter(([kind]) => kind !== "banned" || data.nodes.some((node) => node.banned));
       return card("Lineage", h("div.legend.family", used.map(([kind, label]) => h(`span.${kind}`, label))), h("div.scrolls", graph(run, data)), scope);
@@ -76,6 +76,6 @@ function dot(run, node, isElite, strength) {
     { href: run.href("program", node.id), "--strength": strength ?? 0, "aria-label": label },
     svg("title", label),
     svg("circle", { cx: node.x, cy: node.y, r: node.isOnLine || isElite ? 6 : node.size }),
-    node.isOnLine && svg("text", { x: node.x + 11, y: node.y - 7 }, label),
+    node.isOnLine && svg("text", { x: node.x + 9, y: node.y - 10 }, label),
   );
 }

@@ -14,8 +14,11 @@ export function overview(run, query) {
     async (data) => [
       alerts(data).map((text) => h("div.alert", prose(text))),
       tiles(run, data),
-      h("div.columns", progress(run, data, measureOf(query, [data])), diagnosis(run, data)),
-      h("div.columns", await winner(run, data), h("div.stack", pictures(data), steps(run, data))),
+      h(
+        "div.columns",
+        h("div.stack", progress(run, data, measureOf(query, [data])), await winner(run, data)),
+        h("div.stack", diagnosis(run, data), pictures(data), steps(run, data)),
+      ),
     ],
   );
 }
@@ -37,7 +40,7 @@ function progress(run, data, measure) {
   const series = [
     level("best known", "known", data.record?.best, end),
     level("seed", "muted", scoreOf(run, data.seed), end),
-    { label: "valid programs", colour: "dot", kind: "dots", points: data.scores.map(pointOf(data, measure)) },
+    { label: run.repeats > 1 ? "programs scored on all seeds" : "valid programs", colour: "dot", kind: "dots", points: data.scores.map(pointOf(data, measure)) },
     { label: "held out", colour: "held", kind: "marks", points: marks.map((point) => ({ ...point, title: `${point.name}, held out: ${number(point.y)}` })) },
     { label: "best", colour: "accent", kind: "steps", points: bestLine(data, measure) },
   ];
@@ -47,8 +50,10 @@ function progress(run, data, measure) {
 function diagnosis(run, data) {
   const last = data.last_gain;
   const [samples, seconds] = [data.samples - last.samples, Math.max(0, data.seconds - last.seconds)];
-  const span = [data.samples > 0 && count(samples, "sample"), duration(seconds)].filter(Boolean).join(" and ");
+  const span = [samples > 0 && count(samples, "sample"), duration(seconds)].filter(Boolean).join(" and ");
   const isStuck = seconds > data.seconds / 2 && (samples >= 10 || seconds >= 60 || !isAlive(data));
+  const [recently, earlier] = isAlive(data) ? ["just now", `${span} ago`] : ["at the very end", `${span} before the end`];
+  const when = samples || seconds >= 1 ? earlier : recently;
   if (data.programs === 1 && !data.samples && !(isStuck && data.seconds >= 10)) {
     return card("Nothing yet", empty(isAlive(data) ? "The first children are on their way." : "The run ended before its first child."));
   }
@@ -56,7 +61,7 @@ function diagnosis(run, data) {
     last.id === SEED ? "No gain yet" : isStuck ? "Stuck" : "Improving",
     last.id === SEED
       ? h("p", `Nothing has beaten the seed in ${span}.`)
-      : h("p", "The last gain, ", programLink(run, last.id), `, came ${span} ${isAlive(data) ? "ago" : "before the end"}.`),
+      : h("p", "The last gain, ", programLink(run, last.id), `, came ${when}.`),
     samples > 0 && [note(last.id === SEED ? "The samples:" : "The samples since:"), outcomeBar(last.outcomes), outcomeKey(run, last.outcomes)],
     isStuck && !data.advice.length && note(whyStuck(last.outcomes, samples)),
     data.errors.length > 0 && [note("The commonest errors:"), errorList(data.errors.slice(0, 3))],

@@ -17,7 +17,7 @@ export function population(run) {
       return [
         run.objectives.length > 1 && paretoFront(run, front, elites),
         h("div.islands", islands.map(([index, kept]) => island(run, index, kept, strengths))),
-        note(`Each island keeps its elites by the selector ${selector}.`, !elites.some((elite) => elite.cell) && " With MAP-Elites, its map shows here too."),
+        note(`Each island keeps its elites by the selector ${selector}.`, elites[0].cell ? " On a grid, more colour is better." : " With MAP-Elites, its map shows here too."),
       ];
     },
   );

@@ -50,7 +50,7 @@ function list(run, found) {
     ["Program", (row) => programLink(run, row.id)],
     ["Status", statusBadge],
     ...[...names].slice(0, MOST_METRICS).map(metric),
-    found.rows.some((row) => row.repeats > 1) && ["Seeds", (row) => row.repeats, "figure"],
+    run.repeats > 1 && ["Seeds", (row) => `${row.repeats} of ${run.repeats}`, "figure"],
     ["Operator", (row) => row.operator],
     ["Parents", (row) => row.parents.map((id) => [programLink(run, id), " "])],
     ["Island", (row) => row.island, "figure"],

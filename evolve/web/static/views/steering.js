@@ -14,7 +14,7 @@ export async function steering(run, query) {
   const { hint, budget } = await run.load("steering");
   const parent = await run.load(`blocks/${query.edit ?? "best"}`);
   const state = await live(async () => (await run.load("pulse")).state, (state) => pause(run, state));
-  const [left, right] = [[hintForm(run, hint), addForm(run, parent)], [state, budgetForm(run, budget), banForm(run, query.ban)]];
+  const [left, right] = [[hintForm(run, hint), addForm(run, parent)], [state, isAlive(run) && budgetForm(run, budget), banForm(run, query.ban)]];
   return [h("div.columns", h("div.stack", left), h("div.stack", right)), record];
 }
 
@@ -36,7 +36,7 @@ function pause(run, state) {
 }
 
 function hintForm(run, hint) {
-  const field = h("textarea", { name: "text", rows: 3, "aria-label": "Hint", placeholder: "Try leaving gaps that a typical item can fill." }, hint);
+  const field = h("textarea", { name: "text", rows: 3, "aria-label": "Hint", placeholder: "An idea to try, or a mistake to avoid" }, hint);
   return card("Give the model a hint", form(run, "hint", (values) => values, note("It stands in every prompt until you replace it. An empty one withdraws it."), field, h("button", "Give the hint")));
 }
 
