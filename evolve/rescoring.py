@@ -32,7 +32,10 @@ _SCORING_KEYS = (
     *("description", "parameters", "objectives", "repeats", "stages", "record"),
     *("limits", "sandbox", "data"),
 )
-_DRAWN_FROM_SCORES = ("final", "certificate", "fault", "local_search", "experience", "meta_prompts")
+_DRAWN_FROM_SCORES = (
+    *("noisy", "final", "certificate", "concluded", "fault"),
+    *("local_search", "experience", "meta_prompts"),
+)
 
 
 async def rescore(run: Run, store: Store, settings: Settings, *, everything: bool) -> list[int]:

@@ -13,7 +13,7 @@ from evolve.program import Objectives, Program, Result
 
 log = logging.getLogger(__name__)
 
-GAIN_CONFIDENCE = 0.99
+_GAIN_CONFIDENCE = 0.99
 _ALL_AT_ONCE = (range(24),)
 _IN_ROUNDS = (range(6), range(6, 12), range(12, 24))
 _QUICK_SECONDS = 0.25
@@ -26,28 +26,33 @@ class Conclusion:
         self._bench, self._config, self._seed, self._best = bench, config, seed, best
         self._objectives = Objectives(config.objectives)
         self._journal, self._run = bench.journal, bench.journal.run
+        self._is_quick = max(seed.result.seconds, best.result.seconds) < _QUICK_SECONDS
 
     async def draw(self) -> None:
-        """Whatever is stored for this best program is not measured again."""
+        """Once for each best program."""
+        if self._run.state_of(self._best, "concluded"):
+            return
         for program in (self._seed, self._best) if "held_out" in self._bench.pool.fixtures else ():
             if not self._run.held_out(program):
-                job = Job(program.source, self._seed_of("held_out"), "held_out")
-                await self._bench.evaluate(program, "held_out", job)
+                await self._bench.evaluate(program, "held_out", self._job(program, "held_out"))
         for name, make in (("final", self._final), ("certificate", self._certificate)):
             if not self._run.state_of(self._best, name) and (data := await make()):
-                self._journal.save_states({name: {"program": self._best.id, **data}})
-                self._journal.commit()
+                self._save(name, data)
+        self._save("concluded", {})
+
+    def _save(self, name: str, data: Data) -> None:
+        self._journal.save_states({name: {"program": self._best.id, **data}})
+        self._journal.commit()
 
     async def _final(self) -> Data | None:
         """The best program against the seed, unless its score is exact."""
         if self._best.id == self._seed.id or not await self._is_noisy():
             return None
         log.info("Comparing the best program with the seed, on fresh seeds")
-        is_quick = max(self._seed.result.seconds, self._best.result.seconds) < _QUICK_SECONDS
         pairs: list[tuple[Result, Result]] = []
-        for indices in _ALL_AT_ONCE if is_quick else _IN_ROUNDS:
+        for indices in _ALL_AT_ONCE if self._is_quick else _IN_ROUNDS:
             pairs += await self._bench.pairs(self._best, self._seed, "final", indices)
-            final = compared(pairs, self._objectives)
+            final = _compared(pairs, self._objectives)
             if final["gain_shown"] or final["failure"] or final["gain"]["mean"] <= 0:
                 break
         return final
@@ -56,12 +61,15 @@ class Conclusion:
         best, vary = self._best, self._objectives.vary
         if best.gain is not None:
             return False
-        if vary(best.results) or vary(self._seed.results):
+        has_varied = self._run.state("noisy") or vary(best.results) or vary(self._seed.results)
+        if has_varied or is_seeded(self._bench.pool.fixtures["evaluate"]):
             return True
-        if self._run.solution(best.id) and not is_seeded(self._bench.pool.fixtures["evaluate"]):
+        if self._run.solution(best.id):
             return False
-        job = self._bench.fresh_job(best, "final", best.id, -1)
-        return vary([best.results[0], await self._bench.evaluate(best, "final", job)])
+        # Coarse scores, such as counts, can be equal by chance.
+        jobs = [self._bench.fresh_job(best, "final", best.id, -n) for n in (1, 2, 3)]
+        jobs = jobs if self._is_quick else jobs[:1]
+        return vary([*best.results, *[await self._bench.evaluate(best, "final", j) for j in jobs]])
 
     async def _certificate(self) -> Data | None:
         """For a result past the best known one, which has to get there a second time."""
@@ -71,7 +79,8 @@ class Conclusion:
             return None
         if final and not held_out and not self._passes(self._at_worst(final)):
             return None
-        job = self._second_opinion(has_held_out=bool(held_out))
+        can_verify = "verify" in self._bench.pool.fixtures and self._run.solution(best.id)
+        job = self._job(best, "held_out" if held_out else "verify" if can_verify else "evaluate")
         again = await self._bench.evaluate(best, "certificate", job)
         return {
             "verified": self._passes(again),
@@ -82,13 +91,11 @@ class Conclusion:
             "task_files": self._run.task_files,
         }
 
-    def _second_opinion(self, *, has_held_out: bool) -> Job:
-        source, solution = self._best.source, self._run.solution(self._best.id)
-        if has_held_out:
-            return Job(source, self._seed_of("held_out"), "held_out")
-        if solution and "verify" in self._bench.pool.fixtures:
-            return Job(source, self._seed_of("score"), "verify", given={"solution": solution})
-        return Job(source, self._seed_of("score"), given={"best": solution})
+    def _job(self, program: Program, function: str) -> Job:
+        series: Series = "held_out" if function == "held_out" else "score"
+        given = dict.fromkeys(("solution", "best"), self._run.solution(program.id))
+        seed = evaluation_seed(self._config.seed, series, 0)
+        return Job(program.source, seed, function, given=given)
 
     def _at_worst(self, final: Data) -> Result:
         if final["failure"]:
@@ -101,11 +108,8 @@ class Conclusion:
         known = self._config.known
         return bool(known and result.ok and self._objectives.passes(result.metrics, known.best))
 
-    def _seed_of(self, series: Series) -> int:
-        return evaluation_seed(self._config.seed, series, 0)
 
-
-def compared(pairs: Sequence[tuple[Result, Result]], objectives: Objectives) -> Data:
+def _compared(pairs: Sequence[tuple[Result, Result]], objectives: Objectives) -> Data:
     """The means of the best program and the seed, and the gain of the one over the other."""
     valid = [pair for pair in pairs if pair[0].ok and pair[1].ok]
     failures = [f"it fails ({best.status}): {best.feedback}" for best, _ in pairs if not best.ok]
@@ -113,12 +117,12 @@ def compared(pairs: Sequence[tuple[Result, Result]], objectives: Objectives) -> 
         failure = failures[0] if failures else "the seed program fails on nearly all of them"
         return {"seeds": len(pairs), "gain_shown": False, "failure": failure}
     gains = [objectives.fitness_of(best) - objectives.fitness_of(seed) for best, seed in valid]
-    gain = interval(gains, GAIN_CONFIDENCE)
+    gain = interval(gains, _GAIN_CONFIDENCE)
     return {
         "seeds": len(valid),
         "gain_shown": gain.low > 0,
         "failure": None,
-        "gain": {**gain._asdict(), "confidence": GAIN_CONFIDENCE},
+        "gain": {**gain._asdict(), "confidence": _GAIN_CONFIDENCE},
         "best": means([best.metrics for best, _ in valid]),
         "seed": means([seed.metrics for _, seed in valid]),
     }

@@ -22,7 +22,7 @@ class Duels:
         self._heir: Program | None = None
         self._handicaps: dict[tuple[float, ...], float] = {}
         self._rechecks = 0
-        self._has_seen_noise = False
+        self._has_seen_noise = bool(bench.journal.run.state("noisy"))
 
     async def judged(self, child: Program) -> Program:
         """The child: as it is, with a handicap that puts it behind the leader, or failed."""
@@ -66,6 +66,7 @@ class Duels:
         self._rechecks += 1
         job = self._bench.fresh_job(child, "duel", child.id, -1)
         self._has_seen_noise = vary([child.result, await self._bench.evaluate(child, "duel", job)])
+        self._bench.journal.save_states({"noisy": self._has_seen_noise})
         return self._has_seen_noise
 
     async def _duel(self, child: Program, leader: Program) -> Program:

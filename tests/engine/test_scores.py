@@ -93,6 +93,8 @@ def test_a_gain_that_the_final_seeds_do_not_show_is_not_claimed(start, make_task
     run = start(make_task(evaluator=evaluator), "return 2")
     assert (run.best.id, run.status()["final"]["gain_shown"]) == (2, False)
     assert "No gain is shown" in cli("status").stdout
+    spent = run.totals().evaluations
+    assert evolve.resume().totals().evaluations == spent
 
 
 STAGED = """
