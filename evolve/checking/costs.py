@@ -8,8 +8,7 @@ from typing import cast
 from evolve import config
 from evolve.checking.findings import Estimate, Finding
 from evolve.errors import UsageError
-from evolve.evaluation import Job, evaluation_seed
-from evolve.evaluation.scoring import solitary_pool
+from evolve.evaluation import Job, LocalPool, evaluation_seed
 from evolve.models import Model
 from evolve.models.tokens import TokenMeter
 from evolve.operators.composer import Composer
@@ -45,9 +44,9 @@ async def limits(task: Task, seed: Program, *, is_costly: bool) -> Finding:
         # A search has a time budget of its own, which it is meant to use up.
         is_fault = used > allowed.seconds / 2 and seed.gain is None
         return Finding("limits", "fault" if is_fault else "warning", message)
-    if not is_costly:
+    if not (is_costly or task.config.ray.address):
         halves = {f"limits.{name}": math.ceil(getattr(allowed, name) / 2) for name in _HALVED}
-        async with solitary_pool(task.updated(halves)) as pool:
+        async with LocalPool(task.updated(halves), size=1) as pool:
             job = Job(task.seed, evaluation_seed(task.config.seed, "score", 0))
             if (result := await pool.evaluate(job)).status == "crashed":
                 cause = result.feedback.replace("stopped at", "is stopped at")

@@ -103,8 +103,6 @@ class LocalPool:
         return None
 
     async def __aenter__(self) -> Self:
-        for notice in self._task.notices():
-            log.info("%s", notice)
         await self._open()
         try:
             self.fixtures = (await self._verdict(Job(self._task.seed, 0, None)))["fixtures"]

@@ -1,5 +1,6 @@
 """Chooses where a task's evaluations run."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +9,12 @@ from evolve.errors import UsageError
 from evolve.evaluation.pool import LocalPool
 from evolve.task import Task
 
+log = logging.getLogger(__name__)
+
 
 def pool_for(task: Task, hidden: Sequence[Path]) -> LocalPool:
+    for notice in task.notices():
+        log.info("%s", notice)
     if not task.config.ray.address:
         return LocalPool(task, hidden=hidden)
     # Ray would answer SIGTERM with a native stack trace.
