@@ -7,6 +7,7 @@ import os
 import shutil
 import tomllib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,18 +50,11 @@ class Task:
         files = _read_files(folder, [*rivals.earlier_results(folder), *_places(folder, data)])
         chosen = Path(place).name if Path(place).expanduser().is_file() else ""
         if rival := rivals.recognise(folder, files, chosen):
-            config = rival.config_under(config).updated(settings or {})
-            return cls(
-                folder, config, _lenient_seed(folder / rival.seed), files, rival=rival, data=data
-            )
-        _require_evaluator(folder)
-        return cls(
-            folder,
-            config.updated(settings or {}),
-            read_program(_seed_path(folder)),
-            files,
-            data=data,
-        )
+            config, seed = rival.config_under(config), _lenient_seed(folder / rival.seed)
+        else:
+            _require_evaluator(folder)
+            seed = read_program(_seed_path(folder))
+        return cls(folder, config.updated(settings or {}), seed, files, rival=rival, data=data)
 
     @classmethod
     def _in_place(cls, folder: Path, config: Config) -> Task:
@@ -222,16 +216,17 @@ def copy_task(template: Path, destination: Path) -> None:
         shutil.copyfile(path, copy)
 
 
-def read_program(path: Path) -> Source:
-    """A program of one file, or of all the files in a folder."""
+def _program_files(path: Path) -> dict[str, str]:
     if not path.exists():
         raise UsageError(f"There is no file {path}. Check the path.")
     root = path if path.is_dir() else path.parent
-    files = {
-        each.relative_to(root).as_posix(): read_text(each)
-        for each in files_in(path, MAX_PROGRAM_BYTES)
-    }
-    source = Source(files)
+    paths = files_in(path, MAX_PROGRAM_BYTES)
+    return {each.relative_to(root).as_posix(): read_text(each) for each in paths}
+
+
+def read_program(path: Path) -> Source:
+    """A program of one file, or of all the files in a folder."""
+    source = Source(_program_files(path))
     if not source.blocks:
         raise UsageError(f"{path} is empty. Put the program's files in it.")
     return source
@@ -250,12 +245,10 @@ def _read_files(folder: Path, without: Collection[Path]) -> dict[str, bytes]:
 
 def _lenient_seed(path: Path) -> Source:
     """OpenEvolve does not enforce markers, so where they don't pair up, all may change."""
-    try:
-        return read_program(path)
-    except UsageError as error:
-        if "marker" not in str(error) and "EVOLVE-BLOCK" not in str(error):
-            raise
-    text = read_text(path)
+    text = _program_files(path)[path.name]
+    with suppress(UsageError):
+        if (source := Source({path.name: text})).blocks:
+            return source
     return Source({path.name: text}, (whole_span(path.name, text),))
 
 
