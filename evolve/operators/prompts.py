@@ -19,13 +19,14 @@ from evolve.edits import in_place
 from evolve.edits.child import goes_by_name
 from evolve.edits.outline import outline
 from evolve.edits.prose import is_prose
-from evolve.edits.python import first_line_of_only_function, parameter_names
+from evolve.edits.python import first_line_of_only_function, parameter_names, parse, parses
 from evolve.errors import UsageError
 from evolve.guidance import Advice, Notes
 from evolve.program import Program
 from evolve.resources import bundled
 from evolve.sample import Style
 from evolve.source import Source
+from evolve.symbols import symbols_in
 from evolve.task import Task
 
 _NAMES_MEASURE = re.compile(r"def evaluate\([^)]*\bmeasure\b")
@@ -182,11 +183,19 @@ def _own_template(task: Task, name: str) -> str | None:
 
 
 def _worth_telling(calls: Mapping[str, Any], seed: Source) -> Mapping[str, Any]:
-    """In a project, a model would rewrite a caller that it hears of, and annotations say more."""
+    """A model would imitate a fixed caller that it hears of. In a project, annotations say more."""
     if not (sites := in_place.sites(seed)):
-        return calls
+        fixed = _fixed_names(seed)
+        return {name: call for name, call in calls.items() if name not in fixed}
     bare = {site.symbol.name for site in sites if not getattr(site.symbol.node, "returns", None)}
     return {name: call for name, call in calls.items() if name in bare}
+
+
+def _fixed_names(seed: Source) -> set[str]:
+    code = seed.text(seed.entry)
+    evolving = {row for each in seed.blocks if each.path == seed.entry for row in seed.rows(each)}
+    symbols = symbols_in(parse(code)) if parses(code) else ()
+    return {symbol.qualified for symbol in symbols if evolving.isdisjoint(symbol.rows)}
 
 
 def _with_argument_names(calls: Mapping[str, Any], seed: Source) -> dict[str, Any]:

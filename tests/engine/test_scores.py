@@ -198,6 +198,12 @@ def test_each_island_keeps_its_own_solution_across_a_resume(make_task):
         assert scores == list(range(2, 2 + len(scores))) != []
 
 
+def test_a_prompt_does_not_ask_for_what_the_fixed_search_returns(start):
+    run = start("circle_search", "pass", head="def improve(a, b):", **{"parameters.seconds": 0.01})
+    assert "26 circles" in run.server.prompts[0]
+    assert "shape (26, 3)" not in run.server.prompts[0]
+
+
 def test_search_mode_needs_a_solution(start, make_task):
     with pytest.raises(UsageError, match='Add the key "solution"'):
         start(make_task(evaluator="def evaluate(best): return 1"), "return 2")
