@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from evolve.errors import EvolveError, UsageError
 from evolve.resources import bundled
 from evolve.store import schema
-from evolve.store.backend import backend_at, cause_of
+from evolve.store.backend import Backend, backend_at, cause_of
 from evolve.store.run import Run
 
 
@@ -112,13 +112,14 @@ class Store:
                 f"{self.name} was written by a later release (format {revision}; this one reads "
                 f"up to {schema.REVISION}). Upgrade evolve-programs to open it."
             )
-        self._upgrade()
+        upgrade(self.backend, schema.REVISION)
 
-    def _upgrade(self) -> None:
-        from alembic import command  # slow to import, and seldom needed
-        from alembic.config import Config
 
-        with self.backend.upgrading() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
-            command.upgrade(config, "head")
+def upgrade(backend: Backend, revision: str) -> None:
+    from alembic import command  # slow to import, and seldom needed
+    from alembic.config import Config
+
+    with backend.upgrading() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+        command.upgrade(config, revision)

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+import evolve
 from benchmarks.audit import audit
 from evolve.data import Dataset
 from evolve.errors import UsageError
-from evolve.evaluation import shipping
+from evolve.evaluation import LocalPool, shipping
 from evolve.store import Store
 from evolve.task import Task
 from tests.cli.test_commands import PLAIN, wait_for_requests
@@ -76,3 +77,22 @@ def test_an_address_where_nothing_answers_is_refused_quickly(cli, make_task):
 def test_a_task_cannot_name_a_cluster(make_task):
     with pytest.raises(UsageError, match="Pass --ray"):
         Task.load(make_task(toml="[ray]\naddress = 'auto'"))
+
+
+def test_a_candidate_s_seeds_spread_over_free_workers(serve, make_task, monkeypatch):
+    async def evaluate(pool, job):
+        running.append(job)
+        widths.append(len(running))
+        result = await plain(pool, job)
+        running.remove(job)
+        return result
+
+    running, widths, plain = [], [], LocalPool.evaluate
+    monkeypatch.setattr(LocalPool, "width", 3)
+    monkeypatch.setattr(LocalPool, "evaluate", evaluate)
+    folder = make_task(evaluator="def evaluate(program, seed):\n    return program.value()")
+    settings = {"repeats": 4, "local_search.enabled": False}
+    with evolve.start(
+        folder, url=serve().url, samples=1, sandbox="native", settings=settings
+    ) as run:
+        assert (run.best.id, len(run.best.results), max(widths)) == (2, 4, 3)
