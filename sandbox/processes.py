@@ -51,6 +51,7 @@ class Nursery:
         if self._is_timed:
             with suppress(OSError):  # a Docker engine in a virtual machine may have fewer
                 os.sched_setaffinity(0, devices["cores"])
+            _steady_the_allocator()
 
     def preload(self, modules: Iterable[str]) -> None:
         """Import libraries here once, so that no child has to."""
@@ -132,6 +133,14 @@ class Nursery:
             traceback.print_exc()
         finally:
             os._exit(exit_code & 0xFF)
+
+
+def _steady_the_allocator() -> None:
+    """glibc's thresholds follow a process's past, so equal programs would take unequal times."""
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError):  # another C library
+        linux.call("mallopt", trim_threshold, 2**26)
+        linux.call("mallopt", mmap_threshold, 2**25)
 
 
 def wide_pipe() -> tuple[int, int]:
