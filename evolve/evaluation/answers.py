@@ -18,6 +18,7 @@ from evolve.evaluation.worker import WorkerHandle
 from evolve.models import ContextExceeded, Model, Request, connect
 from evolve.models.model import sample_of
 from evolve.models.tokens import CHAT_OVERHEAD
+from evolve.resources import bundled
 from evolve.sample import Sample
 
 _MOST_REMEMBERED = 20_000
@@ -88,7 +89,7 @@ class Answerer:
                 raise _Refused(f"the evaluation asks for more than the limit of {most} replies")
             model = await self._connected()
             requests = [
-                _request(model, question, prompt, evaluation_seed(seed, "model", number))
+                _request(question, prompt, evaluation_seed(seed, "model", number))
                 for number, prompt in enumerate(question.prompts, start=asked)
             ]
             return {"replies": await self._replies(model, requests)}
@@ -110,16 +111,21 @@ class Answerer:
         if self.accounts and waiting:
             self.accounts.require(len(waiting))
 
+        async def answer_next() -> None:
+            request = waiting.pop(0)
+            try:
+                texts[request] = await self._reply(model, request)
+            finally:
+                self.in_flight -= 1
+
         async def work_off() -> None:
             while waiting:
-                request = waiting.pop(0)
-                try:
-                    texts[request] = await self._reply(model, request)
-                finally:
-                    self.in_flight -= 1
+                await answer_next()
 
         self.in_flight += len(waiting)
         try:
+            if waiting and not self._remembered:  # the first reply shows whether the model thinks
+                await answer_next()
             async with asyncio.TaskGroup() as group:
                 for _ in range(min(model.slots, len(waiting))):
                     group.create_task(work_off())
@@ -130,9 +136,20 @@ class Answerer:
         return [texts[request] or "" for request in requests]
 
     async def _reply(self, model: Model, request: Request) -> str:
+        known = model.thinking
+        text = await self._ask(model, request, 0)
+        while text is None and model.thinking != known:  # only now is it known how it thinks
+            known, text = model.thinking, await self._ask(model, request, 1)
+        self._remembered[request] = text = (text or "").strip()
+        if len(self._remembered) > _MOST_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        return text
+
+    async def _ask(self, model: Model, request: Request, unreserved: int) -> str | None:
+        """None if the reply ends inside its reasoning."""
         if self.accounts:
-            self.accounts.require(0)
-        start = time.monotonic()
+            self.accounts.require(unreserved)
+        start, request = time.monotonic(), _fitted(model, request)
         try:
             reply = await model.complete(request)
         except ContextExceeded:
@@ -142,21 +159,25 @@ class Answerer:
             self.accounts.record(replace(sample, operator="evaluator", outcome="answered"))
         if reply.finish == "prompt_cut":
             raise _too_long(model)
-        self._remembered[request] = text = (answer_in(reply.text) or "").strip()
-        if len(self._remembered) > _MOST_REMEMBERED:
-            del self._remembered[next(iter(self._remembered))]
-        return text
+        return answer_in(reply.text)
 
 
-def _request(model: Model, question: _Question, prompt: str, seed: int) -> Request:
-    must_think = model.thinking == "always" or model.switched_by_prompt
-    room = model.context - model.count_tokens(question.system + prompt) - CHAT_OVERHEAD
-    if room < question.max_tokens:
-        raise _too_long(model)
-    max_tokens = min(room, question.max_tokens + must_think * model.settings.thinking_tokens)
+def _request(question: _Question, prompt: str, seed: int) -> Request:
     # With no temperature the seed plays no part, so equal prompts can share a reply.
     seed = seed if question.temperature else 0
-    return Request(question.system, prompt, max_tokens, seed, question.temperature)
+    return Request(question.system, prompt, question.max_tokens, seed, question.temperature)
+
+
+def _fitted(model: Model, request: Request) -> Request:
+    """Without thinking, or else with room for it."""
+    system = request.system
+    if model.switched_by_prompt:
+        system = f"{system}\n{(bundled('prompts') / 'no_think.j2').read_text()}".strip()
+    room = model.context - model.count_tokens(system + request.user) - CHAT_OVERHEAD
+    if room < request.max_tokens:
+        raise _too_long(model)
+    thoughts = model.settings.thinking_tokens if model.thinking == "always" else 0
+    return replace(request, system=system, max_tokens=min(room, request.max_tokens + thoughts))
 
 
 def _too_long(model: Model) -> _Refused:

@@ -6,7 +6,7 @@ import pytest
 
 from evolve.task import Task
 from tests.evaluating import evaluate_all
-from tests.scripted import Raw
+from tests.scripted import Raw, Says
 
 EVALUATOR = """
     def evaluate(source, model):
@@ -23,7 +23,7 @@ def is_question(request):
 def script(number, request):
     """Writes ever longer texts, and answers a question with the text that it was given."""
     if is_question(request):
-        return f"<think>Well.</think>{request['messages'][0]['content']}"
+        return f"<think></think>{request['messages'][0]['content']}"
     return f"```text\n{'x' * number}\n```"
 
 
@@ -74,6 +74,18 @@ def test_score_retries_and_waiting_is_not_the_programs_time(isolation, serve, ta
 
     settings = {"model.url": serve(busy_at_first).url, "limits.seconds": 1}
     assert evaluate_all(Task.load(task(), settings))[0].metrics == {"score": 4}
+
+
+def test_a_model_that_turns_out_to_think_is_asked_again_not_to(serve, task):
+    def thinks_unless_told(number, request):
+        if request["messages"][0]["content"].endswith("/no_think"):
+            return "yes"
+        return Says("<think>Let me see what is being", finish="length")
+
+    server = serve(thinks_unless_told)
+    settings = {"model.url": server.url, "sandbox.kind": "native"}
+    assert evaluate_all(Task.load(task(), settings))[0].metrics == {"score": 4 * len("yes")}
+    assert len(server.requests) == 5
 
 
 def test_what_is_asked_and_what_is_refused(cli, serve, task):
