@@ -27,7 +27,7 @@ def fixtures_for(
     return {
         "program": lambda: _python(candidate).imported(wire, job["candidate_seed"]),
         "seed": lambda: job["seed"],
-        "source": lambda: job["files"],
+        "source": lambda: {path: _plain(text) for path, text in job["files"].items()},
         "shell": lambda: Shell(candidate),
         "original": lambda: _python(original).imported(
             JudgeWire(*original.start("original")), job["candidate_seed"]
@@ -39,6 +39,10 @@ def fixtures_for(
         "best": lambda: solutions.decode(job["given"].get("best")),
         "solution": lambda: solutions.decode(job["given"].get("solution")),
     }
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _python(party: Party) -> Party:
