@@ -42,7 +42,7 @@ def fill(database, folder, programs):
         for number in range(1, programs):
             add_child(ledger, number, rng)
             if number % 100 == 0:
-                journal.commit()
+                journal.keep_time()
         journal.commit()
         journal.stop("samples")
 

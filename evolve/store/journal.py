@@ -20,9 +20,11 @@ from evolve.store import schema
 from evolve.store.backend import Backend
 from evolve.store.database import Store
 from evolve.store.run import Run, Totals
+from evolve.store.spending import tally
 from evolve.store.writer import Writer
 from evolve.task import Task
 
+_TALLY_EVERY = 1000  # samples
 _RUN = sql.bindparam("this_run", type_=sql.Integer)
 _PROGRAM = sql.bindparam("this_program", type_=sql.Integer)
 _UPDATE_RUN = sql.update(schema.runs).where(schema.runs.c.id == _RUN)
@@ -59,6 +61,7 @@ class Journal:
         self._sequence = run.last_arrival() if run else 0
         self._leaders = self.run.last(schema.leaders.c.number)
         self._leader: tuple[int, float] | None = None
+        self._tallied = 0
         self._clock_zero: float | None = None
 
     def close(self) -> None:
@@ -92,6 +95,9 @@ class Journal:
 
     def keep_time(self) -> None:
         self._update(_UPDATE_RUN, seconds=self.elapsed())
+        if self.totals.samples >= self._tallied + _TALLY_EVERY:
+            self._tallied = self.totals.samples
+            self.save_states({"spending": tally(self.run)})
         self.commit()
 
     def commit(self) -> None:

@@ -20,6 +20,7 @@ from evolve.program import SEED_ID, Metrics, Objectives, Program, Result
 from evolve.sample import Sample
 from evolve.source import Source
 from evolve.store import schema
+from evolve.store.spending import Spending, spending
 
 _BATCH = 1000  # arrivals in memory at once
 
@@ -89,18 +90,8 @@ class Run:
         totals.programs = self.last(schema.programs.c.id)
         return totals
 
-    def spending(self) -> Sequence[Any]:
-        """Samples, tokens, seconds and dollars by model, operator, style and outcome."""
-        c = schema.samples.c
-        groups = (c.model, c.operator, c.style, c.outcome)
-        query = sql.select(
-            *groups,
-            func.count().label("samples"),
-            func.sum(c.prompt_tokens + c.reply_tokens).label("tokens"),
-            func.sum(c.seconds).label("seconds"),
-            func.sum(c.dollars).label("dollars"),
-        )
-        return self.rows(query.where(c.run == self.id).group_by(*groups))
+    def spending(self) -> list[Spending]:
+        return spending(self)
 
     def recent_errors(self, most: int = 500) -> list[str]:
         c = schema.samples.c

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import evolve
-from tests.scripted import Raw
+from tests.scripted import Raw, counting
 
 ALONE = {"sandbox": "native", "workers": 1, "slots": 1, "settings": {"local_search.enabled": False}}
 FORMULAS = """
@@ -53,3 +53,13 @@ def test_errors_reach_the_caller(make_task, serve):
     with pytest.raises(evolve.EvolveError, match="bad key"):
         list(evolve.start(make_task(), url=url, wait=False, **ALONE).events())
     assert evolve.open_run().state.startswith("failed")
+
+
+def test_a_stored_tally_counts_each_sample_once(make_task, serve, database, monkeypatch):
+    monkeypatch.setattr("evolve.store.journal._TALLY_EVERY", 2)
+    monkeypatch.setattr("evolve.engine.loop._TICK_SECONDS", 0.001)
+    url = serve(lambda number, _: counting(number) if number % 3 else "No idea.").url
+    flags = ALONE | {"workers": 2, "slots": 4}
+    run = evolve.start(make_task(), url=url, samples=30, db=database, **flags)
+    assert run.stored.state("spending")["until"] > 20
+    assert (run.totals().outcomes, run.totals().tokens) == ({"ok": 20, "no_code": 10}, 3600)
