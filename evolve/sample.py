@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+MAX_REPLY_CHARS = 2**20
+
 Outcome = Literal[
     "pending",  # its child is not evaluated yet
     "ok",  # a new, valid program

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from evolve.cli.terminal import inert
 from evolve.edits import Rejection
-from evolve.edits.child import MAX_REPLY_CHARS, Reader
+from evolve.edits.child import Reader
 from evolve.edits.definitions import MAX_STATEMENTS
 from evolve.errors import UsageError
+from evolve.sample import MAX_REPLY_CHARS
 from evolve.source import Source
 from sandbox.wire import HEADER, MAX_MESSAGE_BYTES, RETURN, Wire, WireClosed
 from tests.sandbox.test_codec import encode, values

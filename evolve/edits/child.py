@@ -12,9 +12,9 @@ from evolve.edits.python import Names, parse, parses, undefined_names, whole_blo
 from evolve.edits.reply import answer_in, fences_in
 from evolve.edits.search_replace import apply_edits, edits_in, has_edits
 from evolve.edits.text import Rejection, dedented, join, split
+from evolve.sample import MAX_REPLY_CHARS
 from evolve.source import Block, Source
 
-MAX_REPLY_CHARS = 2**20
 _LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that belong together
 _LONGEST_LEAD = 200  # characters before the code; more may be reasoning
 _INTRODUCES_OLD_CODE = re.compile(

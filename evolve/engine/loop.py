@@ -105,7 +105,11 @@ class Engine:
             return False
         self._next_tick = time.monotonic() + _TICK_SECONDS
         bench = self._examiner.bench
-        outages = [part.outage for part in (bench, bench.pool, *self._sampler.ensemble.models)]
+        outages = [
+            bench.outage,
+            bench.pool.outage,
+            *(m.outage for m in self._sampler.ensemble.models),
+        ]
         self._ledger.journal.save_states({"outages": list(filter(None, outages))})
         self._ledger.journal.keep_time()
         watch(self.progress())

@@ -5,9 +5,9 @@ import zlib
 
 from evolve.models.model import Finish, Request
 from evolve.models.tokens import estimate_tokens
+from evolve.sample import MAX_REPLY_CHARS
 
 _GRACE = 2  # pieces past the code: a reply that ends there anyway reports its exact tokens
-_MAX_CHARS = 2**20
 _CHECKED_CHARS = 2**15
 _LOOP_WINDOW = 1500
 _THOUGHT = re.compile(r"\s*(<think|\[THINK\]|◁think▷)")
@@ -48,9 +48,9 @@ class Transcript:
         self._content += content
         self._reasoning += reasoning
         size = len(self._content) + len(self._reasoning)
-        if size > _MAX_CHARS:
-            self._reasoning = self._reasoning[:_MAX_CHARS]
-            self._content = self._content[: _MAX_CHARS - len(self._reasoning)]
+        if size > MAX_REPLY_CHARS:
+            self._reasoning = self._reasoning[:MAX_REPLY_CHARS]
+            self._content = self._content[: MAX_REPLY_CHARS - len(self._reasoning)]
             self.finish = "length"
         elif self._complete_at is not None:
             if self._pieces >= self._complete_at + _GRACE:

@@ -11,7 +11,7 @@ import evolve
 from benchmarks.audit import audit
 from evolve.data import Dataset
 from evolve.errors import UsageError
-from evolve.evaluation import LocalPool, shipping
+from evolve.evaluation import LocalPool, evaluation_seed, shipping
 from evolve.store import Store
 from evolve.task import Task
 from tests.cli.test_commands import PLAIN, wait_for_requests
@@ -82,12 +82,13 @@ def test_a_task_cannot_name_a_cluster(make_task):
 def test_a_candidate_s_seeds_spread_over_free_workers(serve, make_task, monkeypatch):
     async def evaluate(pool, job):
         running.append(job)
-        widths.append(len(running))
+        widths.append(sum(each.seed in seeds and each.source == job.source for each in running))
         result = await plain(pool, job)
         running.remove(job)
         return result
 
     running, widths, plain = [], [], LocalPool.evaluate
+    seeds = [evaluation_seed(0, "score", number) for number in range(4)]
     monkeypatch.setattr(LocalPool, "width", 3)
     monkeypatch.setattr(LocalPool, "evaluate", evaluate)
     folder = make_task(evaluator="def evaluate(program, seed):\n    return program.value()")
