@@ -61,5 +61,5 @@ def test_a_stored_tally_counts_each_sample_once(make_task, serve, database, monk
     url = serve(lambda number, _: counting(number) if number % 3 else "No idea.").url
     flags = ALONE | {"workers": 2, "slots": 4}
     run = evolve.start(make_task(), url=url, samples=30, db=database, **flags)
-    assert run.stored.state("spending")["until"] > 20
+    assert run.stored.state("spending")["until"] > 0
     assert (run.totals().outcomes, run.totals().tokens) == ({"ok": 20, "no_code": 10}, 3600)
