@@ -5,16 +5,15 @@ import numpy as np
 
 # EVOLVE-BLOCK-START
 def improve(points):
-    points += np.random.normal(0, 0.1, points.shape)
-    slack = 0.1
-    for step in range(500):
-        offsets = points[:, None] - points
-        distances = np.linalg.norm(offsets, axis=2) + np.eye(len(points))
-        push = np.maximum(1.0 - distances, 0)
-        pull = np.maximum(distances - (1 - slack) * distances.max(), 0)
-        force = 0.1 * (push - 0.1 * pull) / distances
-        points += np.einsum("ij,ijk->ik", force, offsets)
-        slack *= 0.995
+    points += np.random.normal(0, 0.3, points.shape)
+    power = 5.0
+    for step in range(200):
+        distances = pair_distances(points)
+        push = (distances.min() / distances) ** power
+        pull = (distances / distances.max()) ** power
+        force = (push / push.sum() - pull / pull.sum()) / distances**2
+        points += 5.0 / power * repelled(points, force)
+        power *= 1.025
     return points
 # EVOLVE-BLOCK-END
 
@@ -29,7 +28,13 @@ def search(best, n, dimension, seconds):
 
 
 def pair_distances(points):
-    return np.linalg.norm(points[:, None] - points, axis=2)[np.triu_indices(len(points), 1)]
+    return np.linalg.norm(points[:, None] - points, axis=2)[~np.eye(len(points), dtype=bool)]
+
+
+def repelled(points, force):
+    """Each point's move, if each pair pushes apart by its force times its distance."""
+    offsets = (points[:, None] - points)[~np.eye(len(points), dtype=bool)]
+    return (force[:, None] * offsets).reshape(len(points), len(points) - 1, -1).sum(1)
 
 
 def ratio(points):
