@@ -164,18 +164,22 @@ async def _search(
     allowance.open(journal)
     journal.commit()
     async with illustrated(pool, ledger, config.seed):
-        try:
-            journal.stop(await engine.run(watch))
-        except asyncio.CancelledError:
-            journal.stop("interrupted")
-            raise
-        except EvolveError as error:
-            journal.stop(f"failed: {error}")
-            raise
+        await _run_and_note_its_end(engine, journal, watch)
     with allowance.final_scoring():
         await Conclusion(
             examiner.bench, config, ledger.lookup(SEED_ID), ledger.population.best
         ).draw()
+
+
+async def _run_and_note_its_end(engine: Engine, journal: Journal, watch: Watcher) -> None:
+    try:
+        journal.stop(await engine.run(watch))
+    except asyncio.CancelledError:
+        journal.stop("interrupted")
+        raise
+    except EvolveError as error:
+        journal.stop(f"failed: {error}")
+        raise
 
 
 def composer_for(

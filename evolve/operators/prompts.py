@@ -83,21 +83,8 @@ class Material:
 
 class Prompts:
     def __init__(self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object]) -> None:
-        folders = [Path(getfile(type(plugin))).with_name("prompts") for plugin in plugins]
         self._wordings = task.config.prompt.wordings
-        # A task's templates are as untrusted as the rest of it.
-        self._templates = SandboxedEnvironment(
-            loader=jinja2.ChoiceLoader(
-                [
-                    jinja2.FunctionLoader(partial(_own_template, task)),
-                    jinja2.FileSystemLoader([*folders, bundled("prompts")], "utf-8-sig"),
-                ]
-            ),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
+        self._templates = _templates(task, plugins)
         seed = task.seed
         suffix = PurePath(seed.entry).suffix
         language = _LANGUAGES.get(suffix, suffix.lstrip("."))
@@ -174,6 +161,23 @@ class Prompts:
         given = self._wordings.get(slot, usual)
         weights = given if isinstance(given, dict) else dict.fromkeys(given, 1.0)
         return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def _templates(task: Task, plugins: Sequence[object]) -> SandboxedEnvironment:
+    folders = [Path(getfile(type(plugin))).with_name("prompts") for plugin in plugins]
+    # A task's templates are as untrusted as the rest of it.
+    return SandboxedEnvironment(
+        loader=jinja2.ChoiceLoader(
+            [
+                jinja2.FunctionLoader(partial(_own_template, task)),
+                jinja2.FileSystemLoader([*folders, bundled("prompts")], "utf-8-sig"),
+            ]
+        ),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
 
 
 def _own_template(task: Task, name: str) -> str | None:

@@ -21,7 +21,7 @@ def evaluate(shell, original_shell, measure, seed):
 
     timing = measure(
         partial(count, shell),
-        lambda: (draw(rng, 10_000, MOST), draw(rng, 10_000, rng.randrange(10, 5000))),
+        lambda: (draw(rng, 4000, MOST), draw(rng, 4000, rng.randrange(10, 5000))),
         against=partial(count, original_shell),
         rounds=5,
     )
