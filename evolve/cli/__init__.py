@@ -1,5 +1,7 @@
 """The command line. Results go to standard output, and progress to standard error."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -42,6 +44,9 @@ app.add_typer(steering.app, name="steer")
 
 
 def main() -> None:
+    # Most commands are mostly imports, whose many objects the collector would visit in vain.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
