@@ -9,11 +9,11 @@ def improve(heights, quotient):
     size = 0.5
     for step in range(10000):
         trial = heights.copy()
-        trial[np.random.randint(len(heights))] += np.random.normal(0, size)
+        trial[np.random.randint(len(heights))] += size * np.random.standard_normal()
         value = quotient(trial)
         if value < current + 0.01 * size * np.random.random():
             heights, current = trial, value
-        size *= 0.9997
+        size -= 0.0003 * size
     return heights
 # EVOLVE-BLOCK-END
 

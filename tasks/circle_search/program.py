@@ -5,13 +5,13 @@ import numpy as np
 
 # EVOLVE-BLOCK-START
 def improve(centres, radii):
-    centres += np.random.normal(0, 0.05, centres.shape)
+    centres += 0.05 * np.random.standard_normal(centres.shape)
     growth = 0.01
     for step in range(1000):
         pushes, squeezes = pressure(centres, radii)
         centres += 0.2 * pushes
         radii += 0.2 * (growth - squeezes)
-        growth *= 0.997
+        growth -= 0.003 * growth
     return centres, radii
 # EVOLVE-BLOCK-END
 

@@ -5,15 +5,15 @@ import numpy as np
 
 # EVOLVE-BLOCK-START
 def improve(points):
-    points += np.random.normal(0, 0.3, points.shape)
+    points += 0.3 * np.random.standard_normal(points.shape)
     power = 5.0
     for step in range(200):
         distances = pair_distances(points)
         push = (distances.min() / distances) ** power
         pull = (distances / distances.max()) ** power
-        force = (push / push.sum() - pull / pull.sum()) / distances**2
+        force = (push / push.sum() - pull / pull.sum()) / np.square(distances)
         points += 5.0 / power * repelled(points, force)
-        power *= 1.025
+        power += 0.025 * power
     return points
 # EVOLVE-BLOCK-END
 

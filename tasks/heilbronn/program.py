@@ -6,14 +6,15 @@ import numpy as np
 
 # EVOLVE-BLOCK-START
 def improve(points, triangles, inside):
-    points[np.random.randint(len(points))] += np.random.normal(0, 0.5, 2)
+    point = points[np.random.randint(len(points))]
+    point += 0.5 * np.random.standard_normal(point.shape)
     softness = 0.01
     for step in range(100):
         points = inside(points)
         areas, slopes = triangles(points)
         weights = np.exp((areas.min() - areas) / softness)
         points += 2.0 * softness * (slopes @ weights) / weights.sum()
-        softness *= 0.97
+        softness -= 0.03 * softness
     return points
 # EVOLVE-BLOCK-END
 

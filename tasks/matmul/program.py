@@ -5,13 +5,13 @@ import numpy as np
 
 # EVOLVE-BLOCK-START
 def decompose(tensor, rank):
-    factors = [np.random.normal(0, 0.5, (side, rank)) for side in tensor.shape]
+    factors = [0.5 * np.random.standard_normal((side, rank)) for side in tensor.shape]
     weight = 0.01
     for step in range(100):
         for axis in range(3):
             target = 0.9 * factors[axis] + 0.1 * np.round(factors[axis])
             factors[axis] = refit(tensor, factors, axis, target, weight)
-        weight *= 1.01
+        weight += 0.01 * weight
     return factors
 # EVOLVE-BLOCK-END
 
