@@ -28,7 +28,7 @@ _DEFAULT_BASE = "python:3.12-slim"
 def sandbox_image(client: DockerClient, task: Task) -> str:
     settings = task.config.sandbox
     # The host's network serves a local proxy, but a task's own commands are kept off it.
-    is_own = settings.image or settings.dockerfile or settings.packages
+    is_own = settings.image or settings.dockerfile or settings.packages or settings.requirements
     has_bridge = is_own and client.networks.list(filters={"driver": "bridge"})
     network = "default" if has_bridge else "host"
     if settings.dockerfile:
