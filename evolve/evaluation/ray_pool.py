@@ -182,14 +182,14 @@ async def _answer(call: Any) -> Any:
 def _join(address: str) -> None:
     if address != "auto":  # Ray itself would try for minutes
         try:
-            parts = urlsplit(address if "://" in address else f"//{address}")
+            parts = urlsplit(f"//{address}")
             if not parts.port:
                 raise ValueError("it has no port")
             socket.create_connection((parts.hostname, parts.port), timeout=10).close()
         except (OSError, ValueError) as error:
             raise UsageError(
-                f"No Ray cluster answers at {address}: {error}. --ray takes HOST:6379, "
-                "ray://HOST:10001, or `auto` on a node of the cluster."
+                f"No Ray cluster answers at {address}: {error}. Run this on one of its nodes, "
+                "with --ray HOST:PORT of its head, or --ray auto."
             ) from None
     try:
         ray.init(

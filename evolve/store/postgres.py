@@ -14,8 +14,9 @@ from evolve.errors import UsageError
 from evolve.store import schema
 
 # With these, each end notices within a minute that the other is gone, and a run's lock ends.
-_CONNECTION = {"connect_timeout": "10", "keepalives_idle": "20", "tcp_user_timeout": "60000"}
-_SESSION = "SET tcp_keepalives_idle = 20; SET tcp_user_timeout = 60000"
+_TIMEOUTS = {"keepalives_idle": "20", "keepalives_interval": "10", "tcp_user_timeout": "60000"}
+_CONNECTION = {"connect_timeout": "10", **_TIMEOUTS}
+_SESSION = "; ".join(f"SET tcp_{key.removeprefix('tcp_')} = {n}" for key, n in _TIMEOUTS.items())
 
 # The table is part of a lock's key, since each schema of a database numbers its own runs.
 _KEY = "'runs'::regclass::oid::int, CAST(:run AS int)"
