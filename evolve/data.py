@@ -90,7 +90,7 @@ def datasets(folder: Path, settings: Data, project_root: Path | None) -> tuple[D
             if path.exists():
                 name = _name(path, [each for each in (folder, project_root) if each])
                 found.append(Dataset(name, path.resolve(), side == "public"))
-            elif side in settings.model_fields_set:
+            elif text not in getattr(Data(), side):
                 raise UsageError(f"[data] names {path}, which is not there. Check the path.")
     for one in found:
         if any(each and each.is_relative_to(one.path) for each in (folder, project_root)):
