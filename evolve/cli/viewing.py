@@ -40,7 +40,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write the dashboard's views to one HTML file, which needs no server."""
-    chosen = sorted({*(numbers or []), *(run or [])}) or [None]
+    chosen: list[int | None] = [*sorted({*(numbers or []), *(run or [])})] or [None]
     with ExitStack() as stack:
         opened = [stack.enter_context(evolve.open_run(each, db=database)) for each in chosen]
         evolve.write_report(output, *opened)

@@ -13,7 +13,7 @@ from evolve.store import schema
 if TYPE_CHECKING:
     from evolve.store.run import Run
 
-_NO_TALLY = {"until": 0, "groups": []}
+_NO_TALLY: dict[str, Any] = {"until": 0, "groups": []}
 
 
 class Spending(NamedTuple):

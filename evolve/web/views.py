@@ -30,6 +30,7 @@ def pulse(run: Run) -> Data:
         "objectives": list(config.objectives.items()),
         "islands": config.population.islands,
         "repeats": config.repeats,
+        "has_model": not config.local_search.alone,
         "mark": browsing.mark(run.stored),
     }
 

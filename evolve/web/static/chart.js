@@ -14,20 +14,38 @@ const LOOKS = {
 /** An axis is {label, format, range, ticks, isLog}. */
 export function chart(series, xAxis, yAxis, height = 300) {
   const shown = series.filter((each) => each.points.length);
-  const area = h("div.plot", { role: "img", "aria-label": `${yAxis.label} against ${xAxis.label}`, "--height": `${height}px` });
-  new ResizeObserver(([{ contentRect: { width } }], observer) => {
-    if (area.isConnected && area.plot) {
-      area.plot.setSize({ width, height });
-    } else if (area.isConnected) {
-      area.plot = new uPlot({ width, height, ...options(shown, xAxis, yAxis) }, columns(shown), area);
-      pickPoints(area.plot, shown.flatMap((each) => each.points.filter((point) => point.title)));
+  const area = h("div.plot", {
+    role: "img",
+    "aria-label": `${yAxis.label} against ${xAxis.label}`,
+    "--height": `${height}px`,
+  });
+  whileShown(area, height, (width) => {
+    const plot = new uPlot(
+      { width, height, ...options(shown, xAxis, yAxis) },
+      columns(shown),
+      area,
+    );
+    const points = shown.flatMap((each) => each.points).filter((point) => point.title);
+    pickPoints(plot, points);
+    return plot;
+  });
+  const entry = (each) =>
+    h(`span.${each.kind}`, { "--colour": `var(--${each.colour})` }, each.label);
+  return [area, h("div.legend", shown.toReversed().map(entry))];
+}
+
+/** Makes the plot once its area has a width, and ends it when the area leaves the page. */
+function whileShown(area, height, make) {
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    if (area.isConnected) {
+      area.plot?.setSize({ width: contentRect.width, height });
+      area.plot ??= make(contentRect.width);
     } else if (area.plot) {
       observer.disconnect();
       area.plot.destroy();
     }
-  }).observe(area);
-  const entry = (each) => h(`span.${each.kind}`, { "--colour": `var(--${each.colour})` }, each.label);
-  return [area, h("div.legend", shown.toReversed().map(entry))];
+  });
+  observer.observe(area);
 }
 
 function options(series, xAxis, yAxis) {
@@ -36,12 +54,18 @@ function options(series, xAxis, yAxis) {
     cursor: { show: false },
     padding: [10, 18, 0, 0],
     scales: { x: { time: false, ...scale(xAxis) }, y: scale(yAxis) },
-    axes: [{ ...axis(xAxis), space: 80, size: 30 }, { ...axis(yAxis), space: 44, size: widestTick }],
+    axes: [
+      { ...axis(xAxis), space: 80, size: 30 },
+      { ...axis(yAxis), space: 44, size: widestTick },
+    ],
     series: [{}, ...series.map(look)],
   };
 }
 
-const scale = ({ range, isLog }) => ({ distr: isLog ? 3 : 1, range: range ?? ((_, low, high) => padded(low, high)) });
+const scale = ({ range, isLog }) => ({
+  distr: isLog ? 3 : 1,
+  range: range ?? ((_, low, high) => padded(low, high)),
+});
 
 export function padded(low, high, share = 0.06) {
   const room = share * (high - low) || Math.abs(high) / 10 || 1;
@@ -56,7 +80,11 @@ function axis({ label, ticks, isLog, format = (value) => number(value, 9) }) {
     labelFont: `12px ${fontFamily}`,
     font: `12px ${fontFamily}`,
     stroke: colour("muted"),
-    grid: { stroke: colour("grid"), width: 1, filter: (_, splits) => splits.map((at) => (isLog && !isPowerOfTen(at) ? null : at)) },
+    grid: {
+      stroke: colour("grid"),
+      width: 1,
+      filter: (_, splits) => splits.map((at) => (isLog && !isPowerOfTen(at) ? null : at)),
+    },
     ticks: { show: false },
     values: (_, splits) => splits.map((value) => (value === null ? "" : format(value))),
     ...(ticks && { incrs: ticks }),
@@ -64,12 +92,19 @@ function axis({ label, ticks, isLog, format = (value) => number(value, 9) }) {
 }
 
 const isPowerOfTen = (value) => value.toExponential(3).startsWith("1.000");
-const widestTick = (_, labels) => 14 + 7.2 * Math.max(2, ...(labels ?? []).map((label) => label.length));
+const widestTick = (_, labels) =>
+  14 + 7.2 * Math.max(2, ...(labels ?? []).map((label) => label.length));
 
 function look({ kind, colour: name }) {
   const { size, paths = () => null, ...line } = LOOKS[kind];
   const paint = colour(name);
-  return { ...line, paths, stroke: paint, spanGaps: true, points: { show: Boolean(size), size, width: 0, fill: paint } };
+  return {
+    ...line,
+    paths,
+    stroke: paint,
+    spanGaps: true,
+    points: { show: Boolean(size), size, width: 0, fill: paint },
+  };
 }
 
 /** A canvas cannot read the theme's variables, so an element resolves them at each drawing. */
@@ -80,8 +115,13 @@ const colour = (name) => (plot) => {
 
 /** uPlot wants one sorted column of x, and for each series a column with gaps. */
 function columns(series) {
-  const rows = series.flatMap(({ points }, index) => points.map(({ x, y }) => ({ x, y, index }))).sort((a, b) => a.x - b.x);
-  return [rows.map((row) => row.x), ...series.map((_, index) => rows.map((row) => (row.index === index ? row.y : null)))];
+  const rows = series
+    .flatMap(({ points }, index) => points.map(({ x, y }) => ({ x, y, index })))
+    .sort((a, b) => a.x - b.x);
+  return [
+    rows.map((row) => row.x),
+    ...series.map((_, index) => rows.map((row) => (row.index === index ? row.y : null))),
+  ];
 }
 
 function pickPoints(plot, points) {

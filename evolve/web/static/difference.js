@@ -22,7 +22,9 @@ export function align(a, b) {
 }
 
 function origin(reach, diagonal) {
-  return (reach.get(diagonal - 1) ?? -1) < (reach.get(diagonal + 1) ?? -1) ? diagonal + 1 : diagonal - 1;
+  return (reach.get(diagonal - 1) ?? -1) < (reach.get(diagonal + 1) ?? -1)
+    ? diagonal + 1
+    : diagonal - 1;
 }
 
 function retrace(rounds, x, y) {

@@ -4,7 +4,8 @@ const SHAPES = "http://www.w3.org/2000/svg";
 
 /** `h("td.number", {title}, ...children)`. Children that are null or false are left out. */
 export const h = (name, ...rest) => make((tag) => document.createElement(tag), name, rest);
-export const svg = (name, ...rest) => make((tag) => document.createElementNS(SHAPES, tag), name, rest);
+export const svg = (name, ...rest) =>
+  make((tag) => document.createElementNS(SHAPES, tag), name, rest);
 
 export function fill(element, ...children) {
   element.replaceChildren();

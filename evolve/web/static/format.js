@@ -16,10 +16,12 @@ export function number(value, digits = 6) {
 
 export const signed = (value) => (value > 0 ? "+" : "") + number(value, 3);
 export const withMargin = ({ mean, margin }) => `${number(mean, 5)} ± ${number(margin, 2)}`;
-export const compact = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+export const compact = (value) =>
+  value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");
-export const moment = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso) =>
+  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export function duration(seconds) {
   if (seconds < 59.5) return `${number(Math.round(100 * seconds) / 100, 2)} s`;

@@ -18,13 +18,21 @@ const root = document.documentElement;
 
 export function header(run, view) {
   const tab = ([name, label]) =>
-    h("a", { href: run.href(name), "aria-current": (TAB_OF[view] ?? view) === name && "page" }, label);
+    h(
+      "a",
+      { href: run.href(name), "aria-current": (TAB_OF[view] ?? view) === name && "page" },
+      label,
+    );
   return [
     h("a.brand", { href: "#/runs", title: "All runs" }, "evolve"),
     run && h("h1", run.task, h("span.muted", `run ${run.id}`), stateBadge(run.state)),
     h("nav", { "aria-label": "Views" }, run && Object.entries(TABS).map(tab)),
     h("a.quiet", { href: "#/runs" }, "All runs"),
-    h("button.theme", { onclick: switchTheme, "aria-label": "Switch between light and dark", title: "Light or dark" }),
+    h("button.theme", {
+      onclick: switchTheme,
+      "aria-label": "Switch between light and dark",
+      title: "Light or dark",
+    }),
   ];
 }
 

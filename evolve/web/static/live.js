@@ -8,10 +8,12 @@ const FOCUSABLE = "a, button, input, select, [tabindex]";
 export async function live(read, draw) {
   const region = h("div.live.stack");
   let shown;
+  let turns = 0;
   region.refresh = async () => {
+    const turn = ++turns;
     const data = await read();
     const text = JSON.stringify(data);
-    if (text === shown) return;
+    if (text === shown || turn < turns) return; // a slow answer must not replace a later one
     shown = text;
     replace(region, await draw(data));
   };
@@ -23,7 +25,9 @@ export async function live(read, draw) {
 export async function refresh() {
   const selection = getSelection();
   const regions = [...document.querySelectorAll(".live")];
-  const free = regions.filter((region) => selection.isCollapsed || !selection.containsNode(region, true));
+  const free = regions.filter(
+    (region) => selection.isCollapsed || !selection.containsNode(region, true),
+  );
   for (const region of free) await region.refresh();
   return free.length === regions.length;
 }

@@ -16,7 +16,18 @@ import { runs } from "evolve/views/runs.js";
 import { samples } from "evolve/views/samples.js";
 import { steering } from "evolve/views/steering.js";
 
-const VIEWS = { overview, programs, program, diff, lineage, population, samples, sample, lessons, steering };
+const VIEWS = {
+  overview,
+  programs,
+  program,
+  diff,
+  lineage,
+  population,
+  samples,
+  sample,
+  lessons,
+  steering,
+};
 const SHORTEST_WAIT = 2000;
 const WAIT_PER_WORK = 50; // so that watching takes little from a run on the same machine
 
@@ -28,7 +39,9 @@ async function show() {
   const place = route();
   const [before, current] = [shown, (shown = { path: location.hash.split("?")[0] })];
   main.ariaBusy = true;
-  const content = await contentOf(place, current).catch((error) => card("Nothing to show", prose(error.message)));
+  const content = await contentOf(place, current).catch((error) =>
+    card("Nothing to show", prose(error.message)),
+  );
   if (shown !== current) return;
   showHeader();
   if (current.path === before.path) {
@@ -67,7 +80,10 @@ function about(pulse) {
 
 function showHeader() {
   document.title = shown.pulse ? `${shown.pulse.task}, run ${shown.pulse.id} · evolve` : "evolve";
-  replace(document.querySelector("header"), header(shown.pulse && about(shown.pulse), route().view));
+  replace(
+    document.querySelector("header"),
+    header(shown.pulse && about(shown.pulse), route().view),
+  );
 }
 
 async function update() {

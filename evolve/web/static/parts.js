@@ -6,7 +6,6 @@ import { route, withQuery } from "evolve/route.js";
 import { PAGE } from "evolve/source.js";
 
 export const SEED = 1;
-const GOOD_TO_BAD = ["ok", "answered", "pending", "gated", "duplicate", "invalid", "timeout", "crashed"];
 const ALIVE = ["running", "paused"];
 let noticeTimer;
 
@@ -17,11 +16,16 @@ export function card(title, ...children) {
 }
 
 /** Words in backticks are set as code. */
-export const prose = (text) => h("p", text.split("`").map((part, index) => (index % 2 ? h("code", part) : part)));
+export const prose = (text) =>
+  h(
+    "p",
+    text.split("`").map((part, index) => (index % 2 ? h("code", part) : part)),
+  );
 export const empty = (text) => h("div.empty", prose(text));
 export const note = (...children) => h("p.note", children);
 export const programLink = (run, id) => h("a.id", { href: run.href("program", id) }, `#${id}`);
-export const outcomeBadge = (outcome) => h("span.badge", { "data-outcome": outcome }, words(outcome));
+export const outcomeBadge = (outcome) =>
+  h("span.badge", { "data-outcome": outcome }, words(outcome));
 export const statusBadge = (program) => outcomeBadge(program.banned ? "banned" : program.status);
 export const isAlive = (run) => ALIVE.includes(run.state);
 
@@ -35,43 +39,41 @@ export function stateBadge(state) {
 export function gain(run, before, after) {
   if (before == null || after == null) return "";
   const change = after - before;
-  return h(`span.${["worse", "muted", "better"][Math.sign(change * run.sign) + 1]}`, change ? signed(change) : "same");
+  return h(
+    `span.${["worse", "muted", "better"][Math.sign(change * run.sign) + 1]}`,
+    change ? signed(change) : "same",
+  );
 }
 
 /** A column is [heading, cell of a row, class]. */
 export function table(columns, rows) {
-  const cells = (tag, content) => h("tr", columns.map((column) => h(`${tag}.${column[2] ?? ""}`, content(column))));
+  const cells = (tag, content) =>
+    h(
+      "tr",
+      columns.map((column) => h(`${tag}.${column[2] ?? ""}`, content(column))),
+    );
   const body = rows.map((row, index) => cells("td", ([, cell]) => cell(row, index)));
-  return h("div.scrolls", h("table", h("thead", cells("th", ([heading]) => heading)), h("tbody", body)));
+  return h(
+    "div.scrolls",
+    h(
+      "table",
+      h(
+        "thead",
+        cells("th", ([heading]) => heading),
+      ),
+      h("tbody", body),
+    ),
+  );
 }
-
-const byKind = (outcomes) => {
-  const place = ([name]) => GOOD_TO_BAD.indexOf(name) + 1 || GOOD_TO_BAD.length + 1;
-  return Object.entries(outcomes).filter(([, times]) => times).sort((a, b) => place(a) - place(b));
-};
-
-export function outcomeBar(outcomes) {
-  const label = ([name, times]) => `${number(times)} ${words(name)}`;
-  const parts = byKind(outcomes);
-  const part = (each) => h("span", { "data-outcome": each[0], "--share": each[1], title: label(each) });
-  return h("div.bar", { role: "img", "aria-label": parts.map(label).join(", ") }, parts.map(part));
-}
-
-export function outcomeKey(run, outcomes) {
-  const entry = ([name, times]) =>
-    h("a", { href: `${run.href("samples")}?outcome=${name}`, "data-outcome": name }, h("b", number(times)), ` ${words(name)}`);
-  return h("div.key", byKind(outcomes).map(entry));
-}
-
-export function errorList(errors) {
-  return h("ul.errors", errors.map((each) => h("li", h("b", `${each.count}×`), h("code", each.error))));
-}
-
-export const adviceList = (advice) => advice.map((text) => h("div.advice", prose(text)));
 
 /** Links that set one value of the address's query. */
 export function choice(key, labels, chosen) {
-  const link = ([value, label]) => h("a", { href: withQuery({ [key]: value }), "aria-current": value === chosen && "true" }, label);
+  const link = ([value, label]) =>
+    h(
+      "a",
+      { href: withQuery({ [key]: value }), "aria-current": value === chosen && "true" },
+      label,
+    );
   return h("div.choice", Object.entries(labels).map(link));
 }
 
@@ -79,7 +81,11 @@ export function pager({ count: total, missing }, noun) {
   const [page, last] = [Number(route().query.page ?? 1), Math.ceil(total / PAGE)];
   return h(
     "div.pager",
-    h("span.muted", count(total, noun), missing > 0 && `; this report leaves out ${number(missing)} of the run's`),
+    h(
+      "span.muted",
+      count(total, noun),
+      missing > 0 && `; this report leaves out ${number(missing)} of the run's`,
+    ),
     page > 1 && h("a", { href: withQuery({ page: page - 1 }) }, "Previous"),
     last > 1 && h("span.muted", `page ${page} of ${number(last)}`),
     page < last && h("a", { href: withQuery({ page: page + 1 }) }, "Next"),
@@ -91,7 +97,11 @@ export function picture({ svg, error }, caption) {
   if (error) return note(`The picture of ${caption} failed: ${error}`);
   const onerror = (event) => event.target.replaceWith(note("The task's picture is not valid SVG."));
   const source = `data:image/svg+xml,${encodeURIComponent(svg.toWellFormed())}`;
-  return h("figure", h("img", { src: source, alt: `The solution of ${caption}`, onerror }), h("figcaption", caption));
+  return h(
+    "figure",
+    h("img", { src: source, alt: `The solution of ${caption}`, onerror }),
+    h("figcaption", caption),
+  );
 }
 
 export function notify(text) {

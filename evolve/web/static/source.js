@@ -13,13 +13,16 @@ export function takeToken() {
 }
 
 export async function load(path, search) {
-  if (!isReport) return ask(search ? `${path}?${new URLSearchParams({ ...search, rows: PAGE })}` : path);
+  if (!isReport)
+    return ask(search ? `${path}?${new URLSearchParams({ ...search, rows: PAGE })}` : path);
   const [run, view, name] = path.split("/");
   if (view === "programs" || view === "samples") return find(run, view, search);
   const id = embedded[`${run}/status`]?.[name]?.id; // of the seed or the best
   const data = embedded[id ? `${run}/${view}/${id}` : path];
   if (data) return data;
-  throw new Error(`This report does not hold ${name ? `${view} ${name}` : `run ${run}`}. \`evolve ui\` shows all there is.`);
+  throw new Error(
+    `This report does not hold ${name ? `${view} ${name}` : `run ${run}`}. \`evolve ui\` shows all there is.`,
+  );
 }
 
 export const send = (path, details) => ask(path, { method: "POST", body: JSON.stringify(details) });
@@ -29,7 +32,9 @@ async function ask(path, options) {
   const response = await fetch(`api/${path}`, { headers, ...options }).catch(() => {
     throw new Error("The dashboard's server does not answer. Start `evolve ui` again.");
   });
-  const data = await response.json().catch(() => ({ error: `The server answers ${response.status}.` }));
+  const data = await response
+    .json()
+    .catch(() => ({ error: `The server answers ${response.status}.` }));
   if (!response.ok) throw new Error(data.error);
   return data;
 }
@@ -44,8 +49,13 @@ function find(run, view, { text = "", outcome, operator, island, order = "best",
       (!island || row.island === Number(island)) &&
       (!text || textOf(row).toLowerCase().includes(text.toLowerCase())),
   );
-  return { rows: rows.slice((page - 1) * PAGE, page * PAGE), count: rows.length, missing: total - all.length };
+  return {
+    rows: rows.slice((page - 1) * PAGE, page * PAGE),
+    count: rows.length,
+    missing: total - all.length,
+  };
 }
 
 export const lineText = (line) => line.map(([, text]) => text).join("");
-const textOf = (row) => [row.feedback, ...(row.files ?? []).flatMap((file) => file.lines.map(lineText))].join("\n");
+const textOf = (row) =>
+  [row.feedback, ...(row.files ?? []).flatMap((file) => file.lines.map(lineText))].join("\n");

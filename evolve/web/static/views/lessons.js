@@ -9,9 +9,15 @@ export function lessons(run) {
   return live(
     () => run.load("lessons"),
     (data) => [
-      card("Lessons", data.lessons.length ? pool(data.lessons) : empty("None so far. A run draws lessons with `--set experience.enabled=true`.")),
+      card(
+        "Lessons",
+        data.lessons.length
+          ? pool(data.lessons)
+          : empty("None so far. A run draws lessons with `--set experience.enabled=true`."),
+      ),
       data.history.length > 0 && card("How they came about", history(run, data.history)),
-      data.groups.length > 0 && card("The groups that they were drawn from", groups(run, data.groups)),
+      data.groups.length > 0 &&
+        card("The groups that they were drawn from", groups(run, data.groups)),
       data.meta_prompts.length > 0 && card("Meta-prompts", metaPrompts(data.meta_prompts)),
     ],
   );

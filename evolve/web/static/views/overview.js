@@ -2,10 +2,18 @@
 
 import { changes, listing } from "evolve/code.js";
 import { h } from "evolve/dom.js";
-import { count, duration, number } from "evolve/format.js";
+import { number } from "evolve/format.js";
 import { live } from "evolve/live.js";
-import { adviceList, card, empty, errorList, gain, isAlive, note, outcomeBar, outcomeKey, picture, programLink, prose, SEED, table } from "evolve/parts.js";
-import { bestLine, level, measureChoice, measureOf, pointOf, progressChart } from "evolve/progress.js";
+import { card, gain, picture, programLink, prose, SEED, table } from "evolve/parts.js";
+import {
+  bestLine,
+  level,
+  measureChoice,
+  measureOf,
+  pointOf,
+  progressChart,
+} from "evolve/progress.js";
+import { diagnosis } from "evolve/views/diagnosis.js";
 import { scoreOf, tiles } from "evolve/views/tiles.js";
 
 export function overview(run, query) {
@@ -29,7 +37,8 @@ function alerts({ state, outages, fault, sealed }) {
     state === "killed" && "The run's process was killed. Nothing is lost: `evolve resume` goes on.",
     ...outages.map((cause) => `Waiting: ${cause}`),
     fault && `${fault.error}. Mend it, and then run \`evolve rescore\`.`,
-    !sealed && "This evaluator runs the candidate in its own process, so a candidate can reach its score.",
+    !sealed &&
+      "This evaluator runs the candidate in its own process, so a candidate can reach its score.",
   ].filter(Boolean);
 }
 
@@ -40,62 +49,64 @@ function progress(run, data, measure) {
   const series = [
     level("best known", "known", data.record?.best, end),
     level("seed", "muted", scoreOf(run, data.seed), end),
-    { label: run.repeats > 1 ? "programs scored on all seeds" : "valid programs", colour: "dot", kind: "dots", points: data.scores.map(pointOf(data, measure)) },
-    { label: "held out", colour: "held", kind: "marks", points: marks.map((point) => ({ ...point, title: `${point.name}, held out: ${number(point.y)}` })) },
+    {
+      label: run.repeats > 1 ? "programs scored on all seeds" : "valid programs",
+      colour: "dot",
+      kind: "dots",
+      points: data.scores.map(pointOf(data, measure)),
+    },
+    {
+      label: "held out",
+      colour: "held",
+      kind: "marks",
+      points: marks.map((point) => ({
+        ...point,
+        title: `${point.name}, held out: ${number(point.y)}`,
+      })),
+    },
     { label: "best", colour: "accent", kind: "steps", points: bestLine(data, measure) },
   ];
   return card(["Progress", measureChoice(measure)], progressChart(series, measure, run.objective));
 }
 
-function diagnosis(run, data) {
-  const last = data.last_gain;
-  const [samples, seconds] = [data.samples - last.samples, Math.max(0, data.seconds - last.seconds)];
-  const span = [samples > 0 && count(samples, "sample"), duration(seconds)].filter(Boolean).join(" and ");
-  const isStuck = seconds > data.seconds / 2 && (samples >= 10 || seconds >= 60 || !isAlive(data));
-  const [recently, earlier] = isAlive(data) ? ["just now", `${span} ago`] : ["at the very end", `${span} before the end`];
-  const when = samples || seconds >= 1 ? earlier : recently;
-  if (data.programs === 1 && !data.samples && !(isStuck && data.seconds >= 10)) {
-    return card("Nothing yet", empty(isAlive(data) ? "The first children are on their way." : "The run ended before its first child."));
-  }
-  return card(
-    last.id === SEED ? "No gain yet" : isStuck ? "Stuck" : "Improving",
-    last.id === SEED
-      ? h("p", `Nothing has beaten the seed in ${span}.`)
-      : h("p", "The last gain, ", programLink(run, last.id), `, came ${when}.`),
-    samples > 0 && [note(last.id === SEED ? "The samples:" : "The samples since:"), outcomeBar(last.outcomes), outcomeKey(run, last.outcomes)],
-    isStuck && !data.advice.length && note(whyStuck(last.outcomes, samples)),
-    data.errors.length > 0 && [note("The commonest errors:"), errorList(data.errors.slice(0, 3))],
-    adviceList(data.advice),
-  );
-}
-
-function whyStuck(outcomes, samples) {
-  if (!samples) return "Local search finds nothing better nearby. A model, or a program of your own, can bring a new idea.";
-  if (2 * (outcomes.ok ?? 0) >= samples) return "Most samples are new and valid, but no better. A hint or a stronger model can bring a new idea.";
-  return "Most samples fail, or repeat a known program. Open some to see why.";
-}
-
 async function winner(run, { best }) {
-  if (best.id === SEED) return card("The seed, which is still the best", listing((await run.load("program/seed")).files));
   const [before, after] = await Promise.all([SEED, best.id].map((id) => run.load(`program/${id}`)));
+  if (best.id === SEED) return card("The seed, which is still the best", listing(before.files));
   const link = h("a", { href: run.href("program", best.id) }, `Open #${best.id}`);
   return card(["The winner, against the seed", link], changes(before.files, after.files));
 }
 
 function pictures({ pictures: [seed, best], best: { id } }) {
   if (!seed && !best) return null;
-  return card("The solution", h("div.pictures", seed && picture(seed, "the seed"), best && id !== SEED && picture(best, `#${id}`)));
+  return card(
+    "The solution",
+    h(
+      "div.pictures",
+      seed && picture(seed, "the seed"),
+      best && id !== SEED && picture(best, `#${id}`),
+    ),
+  );
 }
 
 function steps(run, { steps: line }) {
   if (line.length < 2) return null;
   const before = new Map(line.slice(1).map((step, index) => [step, line[index]]));
-  const change = (step) => before.has(step) && h("a.plain", { href: run.href("diff", before.get(step).id, step.id), title: "Show this change" }, gain(run, before.get(step).score, step.score) || "change");
+  const change = (step) =>
+    before.has(step) &&
+    h(
+      "a",
+      { href: run.href("diff", before.get(step).id, step.id), title: "Show this change" },
+      gain(run, before.get(step).score, step.score) || "change",
+    );
   const columns = [
     ["Program", (step) => programLink(run, step.id)],
     ["Operator", (step) => step.operator],
     [run.objective, (step) => number(step.score) || step.status, "figure"],
     ["Gain", change, "figure"],
   ];
-  return card("The steps to it", h("div.short", table(columns, line.toReversed())), line[0].id !== SEED && prose("`evolve lineage best` lists the earlier steps."));
+  return card(
+    "The steps to it",
+    h("div.short", table(columns, line.toReversed())),
+    line[0].id !== SEED && prose("`evolve lineage best` lists the earlier steps."),
+  );
 }

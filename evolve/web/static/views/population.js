@@ -16,8 +16,16 @@ export function population(run) {
       const islands = [...Map.groupBy(rows, (row) => row.island)].sort(([a], [b]) => a - b);
       return [
         run.objectives.length > 1 && paretoFront(run, front, elites),
-        h("div.islands", islands.map(([index, kept]) => island(run, index, kept, strengths))),
-        note(`Each island keeps its elites by the selector ${selector}.`, elites[0].cell ? " On a grid, more colour is better." : " With MAP-Elites, its map shows here too."),
+        h(
+          "div.islands",
+          islands.map(([index, kept]) => island(run, index, kept, strengths)),
+        ),
+        note(
+          `Each island keeps its elites by the selector ${selector}.`,
+          elites[0].cell
+            ? " On a grid, more colour is better."
+            : " With MAP-Elites, its map shows here too.",
+        ),
       ];
     },
   );
@@ -25,44 +33,98 @@ export function population(run) {
 
 function paretoFront(run, front, elites) {
   const [y, x] = run.objectives.map(([name]) => name);
-  const axis = ([name, direction]) => ({ label: `${name} (${direction === "max" ? "higher" : "lower"} is better)` });
-  const point = (row) => ({ x: row.metrics[x], y: row.metrics[y], href: run.href("program", row.id), title: `#${row.id}: ${number(row.metrics[y])}, ${number(row.metrics[x])}` });
+  const axis = ([name, direction]) => ({
+    label: `${name} (${direction === "max" ? "higher" : "lower"} is better)`,
+  });
+  const point = (row) => ({
+    x: row.metrics[x],
+    y: row.metrics[y],
+    href: run.href("program", row.id),
+    title: `#${row.id}: ${number(row.metrics[y])}, ${number(row.metrics[x])}`,
+  });
   const series = [
-    { label: "other elites", colour: "dot", kind: "marks", points: elites.filter((elite) => !front.some((row) => row.id === elite.id)).map(point) },
+    {
+      label: "other elites",
+      colour: "dot",
+      kind: "marks",
+      points: elites.filter((elite) => !front.some((row) => row.id === elite.id)).map(point),
+    },
     { label: "on the front", colour: "accent", kind: "marks", points: front.map(point) },
   ];
-  const columns = [["Program", (row) => programLink(run, row.id)], ...run.objectives.map(([name]) => [name, (row) => number(row.metrics[name]), "figure"])];
-  return h("div.columns", card("Pareto front", chart(series, axis(run.objectives[1]), axis(run.objectives[0]))), card("On the front", h("div.short", table(columns, front))));
+  const columns = [
+    ["Program", (row) => programLink(run, row.id)],
+    ...run.objectives.map(([name]) => [name, (row) => number(row.metrics[name]), "figure"]),
+  ];
+  return h(
+    "div.columns",
+    card("Pareto front", chart(series, axis(run.objectives[1]), axis(run.objectives[0]))),
+    card("On the front", h("div.short", table(columns, front))),
+  );
 }
 
 function island(run, index, elites, strengths) {
   const columns = [
     ["Program", (row) => programLink(run, row.id)],
-    ["Operator", (row) => [row.operator, row.home !== index && row.id !== SEED && h("span.muted", ` from island ${row.home}`)]],
+    [
+      "Operator",
+      (row) => [
+        row.operator,
+        row.home !== index && row.id !== SEED && h("span.muted", ` from island ${row.home}`),
+      ],
+    ],
     [run.objective, (row) => number(row.score), "figure"],
   ];
   const head = [`Island ${index}`, h("span.muted", count(elites.length, "elite"))];
-  return card(head, elites[0].cell && map(run, elites, strengths), h("div.short", table(columns, elites)));
+  return card(
+    head,
+    elites[0].cell && map(run, elites, strengths),
+    h("div.short", table(columns, elites)),
+  );
 }
 
-/** A grid shows its first two descriptors, with the best of each cell. Voronoi cells are points. */
+/** Of more descriptors, the first two are shown. Voronoi cells have no rows, and are points. */
 function map(run, elites, strengths) {
-  const [across, up] = Object.keys(elites[0].cell.descriptors);
-  const title = (row) => `#${row.id}: ${number(row.score)} (${Object.entries(row.cell.descriptors).map(([name, value]) => `${name} ${number(value)}`).join(", ")})`;
-  const href = (row) => run.href("program", row.id);
-  if (up && elites[0].cell.place.length === 1) {
-    const points = elites.map((row) => ({ x: row.cell.descriptors[across], y: row.cell.descriptors[up], href: href(row), title: title(row) }));
-    return chart([{ label: "the elite of a cell", colour: "accent", kind: "marks", points }], { label: across }, { label: up }, 240);
-  }
-  const best = new Map(elites.toReversed().map((row) => [`${row.cell.place[0]} ${row.cell.place[1] ?? 0}`, row]));
+  const { place, descriptors } = elites[0].cell;
+  const [across, up] = Object.keys(descriptors);
+  if (!up || place.length > 1) return grid(run, elites, strengths, across, up);
+  const point = (row) => ({
+    x: row.cell.descriptors[across],
+    y: row.cell.descriptors[up],
+    ...linkTo(run, row),
+  });
+  const series = {
+    label: "the elite of a cell",
+    colour: "accent",
+    kind: "marks",
+    points: elites.map(point),
+  };
+  return chart([series], { label: across }, { label: up }, 240);
+}
+
+function grid(run, elites, strengths, across, up) {
+  const key = ([column, row = 0]) => `${column} ${row}`;
+  const best = new Map(elites.toReversed().map((row) => [key(row.cell.place), row]));
   const bins = 1 + Math.max(...elites.flatMap((row) => row.cell.place), 3);
-  const cells = Array.from({ length: bins * (up ? bins : 1) }, (_, at) => {
-    const row = best.get(`${at % bins} ${up ? bins - 1 - Math.floor(at / bins) : 0}`);
-    return row ? h("a", { href: href(row), title: title(row), "aria-label": title(row), "--strength": strengths.get(row.score) }) : h("span");
+  const rows = up ? bins : 1;
+  const cells = Array.from({ length: bins * rows }, (_, at) => {
+    const elite = best.get(key([at % bins, rows - 1 - Math.floor(at / bins)]));
+    return elite
+      ? h("a", { ...linkTo(run, elite), "--strength": strengths.get(elite.score) })
+      : h("span");
   });
   const label = (name) => {
-    const values = elites.map((row) => row.cell.descriptors[name]).filter((value) => value != null);
+    const values = elites.flatMap((row) => row.cell.descriptors[name] ?? []);
     return `${name}: ${number(Math.min(...values), 3)} to ${number(Math.max(...values), 3)}`;
   };
-  return h("div.map", h("span.up", up && label(up)), h("div.cells", { "--bins": bins }, cells), h("span.across", label(across)));
+  return h(
+    "div.map",
+    h("span.up", up && label(up)),
+    h("div.cells", { "--bins": bins }, cells),
+    h("span.across", label(across)),
+  );
+}
+
+function linkTo(run, { id, score, cell }) {
+  const place = Object.entries(cell.descriptors).map(([name, value]) => `${name} ${number(value)}`);
+  return { href: run.href("program", id), title: `#${id}: ${number(score)} (${place.join(", ")})` };
 }
