@@ -191,6 +191,8 @@ def _join(address: str) -> None:
                 f"No Ray cluster answers at {address}: {error}. Run this on one of its nodes, "
                 "with --ray HOST:PORT of its head, or --ray auto."
             ) from None
+    # Whatever `log_to_driver` says, a lost node's log would go to standard output.
+    ray._private.worker._worker_logs_enabled = False
     try:
         ray.init(
             address,

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 import socket
 from dataclasses import replace
 
@@ -29,11 +30,11 @@ SLEEPING = """
 """
 
 
-def test_work_goes_on_when_one_node_dies_and_another_joins(cli, serve, make_task, tmp_path):
+def test_work_goes_on_when_one_node_dies_and_another_joins(cli, serve, make_task, tmp_path, capfd):
     # No node may import from the folder in which the command was given.
     (tmp_path / "pydantic.py").write_text("raise SystemExit('imported outside the sandbox')")
     server = serve()
-    flags = ("--url", server.url, "--samples", 20, "--slots", 1, *PLAIN)
+    flags = ("--url", server.url, "--samples", 20, "--slots", 1, "--json", *PLAIN)
     cli.command = (cli.command[0], "-P", *cli.command[1:])
     with ray_cluster(num_cpus=0) as cluster:
         node = add_node(cluster, num_cpus=1)
@@ -45,6 +46,7 @@ def test_work_goes_on_when_one_node_dies_and_another_joins(cli, serve, make_task
             add_node(cluster, num_cpus=2)
             log = engine.stderr.read()
     assert engine.returncode == 0, log
+    assert json.loads(capfd.readouterr().out)["outages"] == []
     with Store(".evolve/evolve.db") as store:
         audit(store.run(), 20)
 
