@@ -12,10 +12,12 @@ from urllib.parse import urlsplit
 from evolve.config import Config, Settings
 from evolve.engine import Engine, Progress
 from evolve.engine.allowance import Allowance
+from evolve.engine.asking import Asking
 from evolve.engine.baseline import examine_seed
 from evolve.engine.conclusion import Conclusion
 from evolve.engine.cores import SpareCores
 from evolve.engine.examiner import Examiner
+from evolve.engine.jobs import Jobs
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
 from evolve.engine.pictures import illustrated
@@ -147,7 +149,7 @@ async def _search(
 ) -> None:
     config, journal = task.config, ledger.journal
     composer = composer_for(task, journal.run.state("calls"), pool, models, ledger.lookup)
-    lockstep = _is_reproducible(pool, models)
+    jobs = Jobs(lockstep=_is_reproducible(pool, models))
     examiner = Examiner(pool, ledger, config)
     local_search = LocalSearch(
         config, _local_operators(config), ledger, examiner, _share(pool, models)
@@ -156,9 +158,8 @@ async def _search(
     reflection = Reflection(composer, config.prompt.reflection)
     ledger.keep({"ensemble": composer.ensemble, "local_search": local_search, **composer.guidance})
     ledger.keep({"population": ledger.population, "reflection": reflection})
-    engine = Engine(
-        config, ledger, examiner, sampler, reflection, local_search, allowance, lockstep=lockstep
-    )
+    asking = Asking(config.seed, jobs, ledger, sampler, reflection, allowance, pool)
+    engine = Engine(config, jobs, ledger, asking, local_search, examiner)
 
     journal.start(task)
     allowance.open(journal)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from random import Random
 
 from evolve.config import Config
-from evolve.engine.allowance import Allowance, BudgetSpent
+from evolve.engine.allowance import BudgetSpent
+from evolve.engine.asking import Asking
 from evolve.engine.budget import Progress
 from evolve.engine.examiner import Examiner
 from evolve.engine.helm import Helm
@@ -17,43 +16,30 @@ from evolve.engine.jobs import Jobs
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import Finding, LocalSearch
 from evolve.engine.share import Load
-from evolve.errors import EvolveError
-from evolve.operators.reflection import Answer, Reflection
-from evolve.operators.sampler import Delivery, Sampler
+from evolve.operators.sampler import Delivery
 from evolve.program import RERUN, SEED_ID, Objectives, Program
-from evolve.sample import Sample, kind_of
+from evolve.sample import Sample
 
 _TICK_SECONDS = 0.25
 _GRACE_SECONDS = 3  # for the evaluations in hand, once the time is up
-_MOST_FRUITLESS_SAMPLES = 80
-_MOST_UNPROVEN_SAMPLES = 90  # with those in flight, however many slots there are
 
 
 class Engine:
     def __init__(
         self,
         config: Config,
+        jobs: Jobs,
         ledger: Ledger,
-        examiner: Examiner,
-        sampler: Sampler,
-        reflection: Reflection,
+        asking: Asking,
         local_search: LocalSearch,
-        allowance: Allowance,
-        *,
-        lockstep: bool,
+        examiner: Examiner,
     ) -> None:
-        self._config, self._ledger, self._examiner = config, ledger, examiner
-        self._sampler, self._reflection, self._local_search = sampler, reflection, local_search
-        self._jobs = Jobs(lockstep=lockstep)
-        self._helm = Helm(config, ledger, sampler, local_search)
-        self._allowance = allowance
-        allowance.budget = lambda: self._helm.config.budget
-        allowance.proposals = partial(self._jobs.count, "sample")
-        self._refused_by: str | None = None
+        self._jobs, self._ledger = jobs, ledger
+        self._asking, self._local_search, self._examiner = asking, local_search, examiner
+        self._models = asking.sampler.ensemble.models
+        self._helm = Helm(config, ledger, asking.sampler, local_search)
+        asking.allowance.budget = lambda: self._helm.config.budget
         self._next_tick = 0.0
-        self._turn = ledger.journal.totals.samples
-        self._draws = 0
-        self._fruitless: list[Sample] = []
 
     async def run(self, watch: Callable[[Progress], None]) -> str:
         """Search until a budget is spent. Returns the budget's name."""
@@ -63,13 +49,13 @@ class Engine:
         may_start = True
         try:
             await self._helm.obey(self._jobs, self._examine)
-            while not (reason := self._refused_by or self.progress().spent()):
+            while not (reason := self._asking.refused_by or self.progress().spent()):
                 if may_start and not self._helm.is_paused:
                     self._start_jobs()
                 if self._is_exhausted():
                     return "nothing left to try"
                 may_start = await self._finish_jobs()
-                self._stop_if_fruitless()
+                self._asking.stop_if_fruitless()
                 if self._tick(watch):
                     await self._helm.obey(self._jobs, self._examine)
             await self._wind_down(reason, watch)
@@ -85,7 +71,7 @@ class Engine:
             journal.run.id,
             self._helm.config.budget,
             journal.totals,
-            Objectives(self._config.objectives),
+            Objectives(self._helm.config.objectives),
             self._ledger.lookup(SEED_ID),
             population.best,
             [island.elites() for island in population.islands],
@@ -96,7 +82,7 @@ class Engine:
         try:
             return await self._jobs.finish(_TICK_SECONDS)
         except BudgetSpent as spent:
-            self._refused_by = spent.name
+            self._asking.refused_by = spent.name
             return False
 
     def _tick(self, watch: Callable[[Progress], None]) -> bool:
@@ -105,11 +91,7 @@ class Engine:
             return False
         self._next_tick = time.monotonic() + _TICK_SECONDS
         bench = self._examiner.bench
-        outages = [
-            bench.outage,
-            bench.pool.outage,
-            *(m.outage for m in self._sampler.ensemble.models),
-        ]
+        outages = [bench.outage, bench.pool.outage, *(model.outage for model in self._models)]
         self._ledger.journal.save_states({"outages": list(filter(None, outages))})
         self._ledger.journal.keep_time()
         watch(self.progress())
@@ -117,7 +99,7 @@ class Engine:
 
     def _start_jobs(self) -> None:
         if not self._local_search.has_the_machine(self._load()):
-            self._start_samples()
+            self._asking.start(self.progress(), self._receive)
         while search := self._local_search.next(self._load()):
             self._jobs.start("search", search, then=self._adopt)
 
@@ -125,37 +107,6 @@ class Engine:
         return Load(
             self._jobs.count("sample"), self._jobs.count("exam"), self._jobs.count("search")
         )
-
-    def _start_samples(self) -> None:
-        """Fill the free slots. Only now is a parent chosen, so it is the freshest there is."""
-        while self._jobs.count("sample", "exam") < self._backlog():
-            if self.progress().spent(in_flight=self._jobs.count("sample")):
-                return
-            if self._allowance.is_used and (name := self._allowance.spent()):
-                self._refused_by = None if self._jobs.count("sample", "exam") else name
-                return
-            rng = Random(f"{self._config.seed} {self._turn} {self._draws}")
-            if question := self._reflection.next(rng):
-                self._jobs.start("sample", question, then=self._reflect)
-            elif order := self._sampler.order(self._ledger.population, rng):
-                self._reflection.earn()
-                self._jobs.start("sample", self._sampler.fetch(order), then=self._receive)
-            else:
-                self._draws += 1
-                return
-            self._turn, self._draws = self._turn + 1, 0
-
-    def _backlog(self) -> int:
-        if self._allowance.is_used:  # scoring a child costs more replies than making it
-            return self._examiner.bench.pool.size
-        most = 2 * max(self._examiner.bench.pool.size, self._sampler.ensemble.slots)
-        has_borne_fruit = self._ledger.journal.totals.outcomes["ok"] > 0
-        return most if has_borne_fruit else min(most, _MOST_UNPROVEN_SAMPLES - len(self._fruitless))
-
-    def _reflect(self, answer: Answer) -> None:
-        if sample := self._reflection.finish(answer):
-            self._ledger.receive(sample, None)
-        self._ledger.commit()
 
     def _receive(self, delivery: Delivery) -> None:
         sample, child = self._ledger.receive(delivery.sample, delivery.child)
@@ -188,7 +139,7 @@ class Engine:
         sample, gain = self._ledger.settle(child, sample, complete=complete)
         self._learn(sample, child, gain)
         if self._ledger.population.best is not best:
-            self._fruitless.clear()
+            self._asking.note_new_best()
         self._ledger.commit()
 
     def _learn(self, sample: Sample | None, child: Program | None, gain: float) -> None:
@@ -196,24 +147,11 @@ class Engine:
             child = None  # it was on its way when its parent was banned
         self._local_search.observe(child, sample, gain)
         if sample:
-            self._sampler.learn(sample, child, gain)
-            self._fruitless = (
-                [] if sample.outcome in ("ok", "gated") else [*self._fruitless, sample]
-            )
+            self._asking.learn(sample, child, gain)
 
     def _is_exhausted(self) -> bool:
         is_idle = not self._jobs.count("sample", "exam", "search")
-        return is_idle and not self._sampler.ensemble.models and self._local_search.is_exhausted
-
-    def _stop_if_fruitless(self) -> None:
-        if len(self._fruitless) >= _MOST_FRUITLESS_SAMPLES:
-            causes = Counter((each.outcome, kind_of(each.error)) for each in self._fruitless)
-            (outcome, error), count = causes.most_common(1)[0]
-            raise EvolveError(
-                f"Stopped early: none of the last {len(self._fruitless)} samples gave a new, valid "
-                f"program. The commonest outcome, {count} times, was {outcome}: {error}. "
-                "`evolve status` has advice."
-            )
+        return is_idle and not self._models and self._local_search.is_exhausted
 
     async def _wind_down(self, reason: str, watch: Callable[[Progress], None]) -> None:
         """Let what is paid for be evaluated, as far as the time allows."""
