@@ -53,6 +53,7 @@ class Composer:
         self._prompts = Prompts(task, calls, [*guidance.values(), *ensemble.operators.values()])
         self._context = {model: context_for(model, task) for model in ensemble.models}
         self._needed = interface(task.seed, task.evaluator)
+        self._rewrites = 0
         self._rank = task.objectives.rank
         self._elites_shown = task.config.prompt.elites
 
@@ -124,12 +125,17 @@ class Composer:
             arm.operator.template,
             arm.style,
             parents,
-            target=rng.choice(self._blocks_to_mend(parent) or range(len(parent.source.blocks))),
+            target=rng.choice(self._blocks_to_mend(parent) or [self._next_block(arm)]),
             variant=rng.getrandbits(31),
             background=Background(self._context[arm.model]),
             elites=[elite for elite in elites if elite not in parents][: self._elites_shown],
             grandparent=self.lookup(parent.parents[0]) if parent.parents else None,
         )
+
+    def _next_block(self, arm: Arm) -> int:
+        """In turn, so that a short run reaches them all. An edit is not asked for one block."""
+        self._rewrites += not arm.operator.writes_edits
+        return self._rewrites % len(self._seed.source.blocks)
 
     def _blocks_to_mend(self, parent: Program) -> list[int]:
         """Those in which a failed program differs from its own parent."""
