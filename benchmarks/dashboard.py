@@ -88,7 +88,7 @@ def seconds_to_show(browser, url):
     with browser.new_page() as page:
         page.goto(url, wait_until="commit")
         drawn = "document.querySelector('main[aria-busy=false]:not(:has(.plot:empty))')"
-        return page.wait_for_function(f"{drawn} && performance.now()").json_value() / 1000
+        return page.wait_for_function(f"() => {drawn} && performance.now()").json_value() / 1000
 
 
 def views(folder, options):

@@ -163,9 +163,11 @@ def _mentions(run: Run, text: str) -> Any:
 
 
 def _page(run: Run, query: sql.Select[Any], search: Search) -> tuple[list[Row], int]:
+    rows = _dicts(run, query.limit(search.rows).offset((search.page - 1) * search.rows))
+    if search.page == 1 and len(rows) < search.rows:
+        return rows, len(rows)
     count = sql.select(func.count()).select_from(query.order_by(None).subquery())
-    page = query.limit(search.rows).offset((search.page - 1) * search.rows)
-    return _dicts(run, page), run.rows(count)[0][0]
+    return rows, run.rows(count)[0][0]
 
 
 def _spread(last: int, most: int) -> Sequence[int]:

@@ -1,10 +1,11 @@
 """Splits code into coloured pieces. The page puts them in as text, so no markup is ever made."""
 
-from collections.abc import Iterable
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
 from pygments import lexers
+from pygments.lexer import Lexer
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
@@ -39,7 +40,8 @@ def listings(source: Source) -> list[dict[str, Any]]:
 
 def _lines(path: str, text: str) -> list[Line]:
     lines: list[Line] = [[]]
-    for kind, pieces in groupby(_tokens(path, text), lambda token: _kind(token[0])):
+    tokens = _lexer(path if len(text) <= _MOST_COLOURED_CHARS else "long.txt").get_tokens(text)
+    for kind, pieces in groupby(tokens, lambda token: _kind(token[0])):
         first, *others = "".join(piece for _, piece in pieces).split("\n")
         lines[-1].append((kind, first))
         lines += [[(kind, other)] for other in others]
@@ -47,13 +49,15 @@ def _lines(path: str, text: str) -> list[Line]:
     return lines if lines[-1] else lines[:-1]
 
 
-def _tokens(path: str, text: str) -> Iterable[tuple[Any, str]]:
+@lru_cache(maxsize=256)
+def _lexer(path: str) -> Lexer:
+    """Finding one reads every installed package's entry points."""
     try:
-        name = path if len(text) <= _MOST_COLOURED_CHARS else "long.txt"
-        return lexers.get_lexer_for_filename(name, stripnl=False).get_tokens(text)
+        return lexers.get_lexer_for_filename(path, stripnl=False)
     except ClassNotFound:
-        return [(Token.Text, text)]
+        return lexers.get_lexer_by_name("text", stripnl=False)
 
 
+@cache
 def _kind(token: Any) -> str:
     return next((kind for family, kind in _KINDS.items() if token in family), "")

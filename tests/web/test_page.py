@@ -82,7 +82,7 @@ def test_every_view_of_a_finished_run(kind, start, dashboard, page, tmp_path):
         expect(main).to_contain_text(text)
     assert page.url.endswith("#/2")
     expect(main.locator(".added")).to_have_text([f"    text = {MARKUP!r}", "    return 9"])
-    page.wait_for_function("[...document.images].filter(each => each.naturalWidth).length == 2")
+    page.wait_for_function("() => [...document.images].filter(it => it.naturalWidth).length == 2")
     expect(
         follow(page, "Tokens").locator("[aria-label='score against tokens'] canvas")
     ).to_be_visible()
