@@ -17,6 +17,7 @@ from evolve.models.servers import identify
 log = logging.getLogger(__name__)
 
 USUAL_PORTS = (11434, 9931, 8080, 8000, 1234)  # Ollama, llama.cpp twice, vLLM, LM Studio
+_LISTING_SECONDS = 120
 _LOADING_SECONDS = 300
 
 
@@ -45,6 +46,11 @@ async def _reach(settings: config.Model) -> tuple[Connection, list[Any]]:
             return connection, await _list_when_loaded(connection)
         except Refusal as refusal:
             await connection.close()
+            if str(refusal) == "TimeoutError":
+                raise UsageError(
+                    f"{url} took the connection, but gave no answer in {_LISTING_SECONDS} s. "
+                    "It may be busy with another client."
+                ) from None
             if refusal.status is None and "Expecting value" not in str(refusal):
                 raise UsageError(
                     f"Nothing answers at {url}: {refusal}. Start the server, or mend --url."
@@ -75,7 +81,7 @@ async def _list_when_loaded(connection: Connection) -> list[Any]:
     deadline = time.monotonic() + _LOADING_SECONDS
     while True:
         try:
-            return _chat_models(await connection.fetch("/models", seconds=120))
+            return _chat_models(await connection.fetch("/models", seconds=_LISTING_SECONDS))
         except Refusal as refusal:
             if not is_busy(refusal) or time.monotonic() > deadline:
                 raise
