@@ -12,6 +12,8 @@ class ModelOperator(Protocol):
     """The prompt template of its request."""
     writes_edits: bool
     """Whether it asks for SEARCH/REPLACE edits, and not for whole blocks."""
+    needs_a_plan: bool
+    """Whether the model has to say something first, and the bandit has no choice."""
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         """The program to change, then any to draw on. With none, it does not apply for now."""
@@ -20,6 +22,7 @@ class ModelOperator(Protocol):
 class Rewrite:
     template = "rewrite.j2"
     writes_edits = False
+    needs_a_plan = False
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         return [selection.parent]
@@ -39,6 +42,7 @@ class Crossover(Rewrite):
 
 class Repair(Rewrite):
     template = "repair.j2"
+    needs_a_plan = True  # a small model that starts with the code copies it, fault and all
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         return failures[-1:]

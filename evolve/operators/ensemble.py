@@ -82,7 +82,12 @@ class Ensemble:
         names = sorted(draws, key=draws.__getitem__, reverse=True)
         operators = {first: model_operator(first)} if first else {}
         operators |= {name: self.operators[name] for name in names}
-        return [Arm(model, *named, style) for named in operators.items() for style in styles]
+        planned = sorted(styles, key="plan".__ne__)
+        return [
+            Arm(model, name, operator, style)
+            for name, operator in operators.items()
+            for style in (planned if operator.needs_a_plan else styles)
+        ]
 
     def worth_asking(self, rng: Random) -> Model | None:
         """The most promising model with a free slot, unless a busy one promises far more."""
