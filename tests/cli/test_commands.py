@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+import evolve
 from tests.conftest import PROGRAM
 from tests.scripted import counting
 
@@ -120,6 +121,7 @@ def test_after_kill_9_a_resume_keeps_everything_and_ends_on_budget(
     after = cli.json("resume")
     assert (before["state"], after["sandbox"]) == ("killed", sandbox)
     assert (after["samples"], after["outcomes"], after["programs"]) == (60, {"ok": 60}, 61)
-    assert after["evaluations"] == 61
+    with evolve.open_run() as run:
+        assert [len(each.results) for each in run.stored.programs(range(1, 62))] == [1] * 61
     assert cli.json("show", kept["id"])["files"] == kept["files"]
     assert len(server.requests) <= 64

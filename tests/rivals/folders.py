@@ -1,7 +1,7 @@
 """Task folders in the rivals' formats, with the habits of real evaluators.
 
-Each has the score that the rival itself gives, or None for a failure. `benchmarks/rival_folders.py` checks
-those against the rivals.
+Each has the score that the rival itself gives, or None for a failure.
+`benchmarks/rival_folders.py` checks those against the rivals.
 """
 
 from textwrap import dedent
