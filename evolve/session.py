@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -108,7 +109,10 @@ async def _equip(
     config = task.config
     if config.local_search.alone and not config.local_search.enabled:
         raise UsageError("With no model and no local search, nothing can make a child. Allow one.")
+    # The HTTP client takes as long to import as the sandbox does to start.
+    client = asyncio.create_task(asyncio.to_thread(import_module, "evolve.models.discovery"))
     pool = await stack.enter_async_context(pool_for(task, store.files))
+    await client
     pool.warm_up()
     found: dict[str, object] = {"sandbox.kind": pool.sandbox}
     models = []
