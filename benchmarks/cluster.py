@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from random import Random
 
 import sqlalchemy as sql
 
@@ -18,9 +19,14 @@ from benchmarks.audit import audit
 from evolve.errors import UsageError
 from evolve.store import Store, schema
 from tests.ray_cluster import add_node, ray_cluster
+from tests.scripted import counting
 
-RECHECKED = 40  # the first leaders are evaluated twice, one at a time, to look for noise
 ROUNDS = 10  # evaluations for each worker, in the time that is measured
+
+
+def reply(number):
+    """Every child is new and valid. Its score is random, so that few are a new best."""
+    return counting(Random(number).randrange(10**15))
 
 
 @contextmanager
@@ -28,7 +34,13 @@ def search(folder, options, *, workers, seconds, budget):
     """The cluster, and an engine that has as many workers as the cluster has CPUs."""
     harness.write_task(folder, harness.PROGRAM, harness.sleeping(seconds))
     shares = [len(range(node, workers, 3)) for node in range(3)]
-    flags = ["--url", harness.start_model(), "--sandbox", options.sandbox, *harness.MODEL_ALONE]
+    flags = [
+        "--url",
+        harness.start_model(reply),
+        "--sandbox",
+        options.sandbox,
+        *harness.MODEL_ALONE,
+    ]
     with ray_cluster(num_cpus=shares[0]) as cluster:
         for share in shares[1:]:
             add_node(cluster, num_cpus=share)
@@ -73,7 +85,7 @@ def throughput(folder, options):
     with search(folder, options, workers=workers, seconds=seconds, budget=("--minutes", 30)) as run:
         engine, began = run[1], time.monotonic()
         wait_for(engine, lambda: f"cluster: {workers} of" in (folder / ".log").read_text())
-        start_up, warm = time.monotonic() - began, max(len(births(folder)), RECHECKED) + workers
+        start_up, warm = time.monotonic() - began, len(births(folder)) + 2 * workers
         wait_for(engine, lambda: len(births(folder)) > warm)
         first, before = len(births(folder)), cpu_seconds(engine)
         wait_for(engine, lambda: len(births(folder)) > first + ROUNDS * workers)
