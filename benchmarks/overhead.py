@@ -21,6 +21,7 @@ from benchmarks.harness import (
     write_task,
 )
 from evolve.task import find_task
+from tests.scripted import Says, ScriptedServer, counting
 
 CALLING = """
 import time
@@ -39,17 +40,6 @@ def search(folder, sandbox, url, samples, *arguments):
     status = evolve(folder, "start", *flags, *arguments)
     assert status["outcomes"] == {"ok": samples}, status["outcomes"]
     return status["seconds"]
-
-
-def throughput(folder, sandbox, url):
-    write_task(folder, PROGRAM, TRIVIAL)
-    start = time.perf_counter()
-    search(folder, sandbox, url, 3000)
-    rate = 3000 / (time.perf_counter() - start)
-    megabytes = sum(path.stat().st_size for path in folder.glob(".evolve/*.db")) / 1e6
-    return (
-        f"{rate:.0f} candidates a second over 3,000, start-up included; {megabytes:.1f} MB stored"
-    )
 
 
 def call_cost(folder, sandbox, _):
@@ -76,8 +66,27 @@ def scaling(folder, sandbox, url):
     return f"8 workers are {one / eight:.1f} times as fast as 1, on 160 evaluations of 0.25 s"
 
 
+def busy_slots(folder, sandbox, _):
+    """From the first request to the last, so that starting and ending do not count."""
+    write_task(folder, PROGRAM, TRIVIAL)
+    shares = []
+    for slots in (1, 8, 64):
+        starts = []
+
+        def after_a_second(number, _, starts=starts):
+            starts.append(time.monotonic())
+            time.sleep(1)
+            return Says(counting(number), piece=100)
+
+        with ScriptedServer(after_a_second) as server:
+            search(folder, sandbox, server.url, 12 * slots, "--slots", slots)
+        busy = sum(min(1, starts[-1] - start) for start in starts)
+        shares.append(f"{busy / slots / (starts[-1] - starts[0]):.1%} of {slots}")
+    return f"slots are busy {', '.join(shares)}, when replies take 1 s"
+
+
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (throughput, call_cost, item_cost, scaling)}
+    measures = {each.__name__: each for each in (call_cost, item_cost, scaling, busy_slots)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sandbox", default="native")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)

@@ -37,7 +37,8 @@ def evaluate(program, original, measure, seed):
     rng = random.Random(seed)
 {setup}    ours, theirs = program.{call}, original.{call}
     for args in (make_args(rng, n) for n in range(1, 30)):
-        assert ours(*args) == theirs(*args), f"the result changes for {{args}}"
+        got, wanted = ours(*args), theirs(*args)
+        assert got == wanted, f"the result for {{args}} is {{got}}, but should be {{wanted}}"
     return {{"speedup": measure(ours, lambda: make_args(rng, 1000), against=theirs).speedup}}
 '''
 _SCALARS = {

@@ -20,7 +20,7 @@ from evolve.program import Objectives
 from evolve.project import Project, find_root
 from evolve.resources import bundled
 from evolve.source import Source, whole_span
-from evolve.trust import require_harmless
+from evolve.trust import require_harmless, require_no_way_out
 
 MAX_PROGRAM_BYTES = 2 * 2**20
 MAX_TASK_BYTES = 256 * 2**20
@@ -51,6 +51,7 @@ class Task:
         chosen = Path(place).name if Path(place).expanduser().is_file() else ""
         if rival := rivals.recognise(folder, files, chosen):
             config, seed = rival.config_under(config), _lenient_seed(folder / rival.seed)
+            require_no_way_out(config, folder)
         else:
             _require_evaluator(folder)
             seed = read_program(_seed_path(folder))

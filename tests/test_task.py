@@ -62,3 +62,18 @@ def test_an_unknown_task_gets_the_nearest_name():
 def test_a_missing_or_infinite_objective_is_invalid(metrics):
     result = Objectives({"score": "max"}).check(Result("ok", metrics))
     assert (result.status, result.metrics) == ("invalid", {})
+
+
+@pytest.mark.parametrize("reads", ['[data]\nprivate = ["../notes"]', '[data]\npublic = ["link"]'])
+def test_a_task_cannot_both_read_outside_its_folder_and_choose_a_remote_server(
+    make_task, tmp_path, reads
+):
+    (tmp_path / "notes").mkdir()
+    folder = make_task(toml=f'{reads}\n[model]\nurl = "http://localhost:1/v1"')
+    if "link" in reads:
+        (folder / "link").symlink_to("../notes")
+    assert Task.load(folder, {"model.url": "https://model.invalid"}).data
+    for url in ("https://model.invalid/v1", "http://localhost:1@model.invalid"):
+        make_task(toml=f'{reads}\n[[models]]\nurl = "{url}"')
+        with pytest.raises(UsageError, match="pass --url"):
+            Task.load(folder)

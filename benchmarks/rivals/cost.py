@@ -8,33 +8,37 @@ import multiprocessing
 import tempfile
 import time
 from pathlib import Path
+from random import Random
 
 import evolve
 from benchmarks.harness import PROGRAM, TRIVIAL, start_model, write_task
 from benchmarks.rivals import tools
 
 _SLOW_TOOLS_SAMPLES = {"shinka-rewrite": 100}  # 3,000 would take it a quarter of an hour
+_SCORES = {"rising": lambda number: number + 1, "random": lambda n: 100 * Random(n).random()}
 
 
-def measure(tool, sandbox, program, samples, environments):
+def measure(tool, sandbox, options):
+    program, score = PROGRAM.replace("numpy", options.imports), _SCORES[options.scores]
     first, count = multiprocessing.Value("d", 0), multiprocessing.Value("i", 0)
 
     def reply(number):
         first.value, count.value = first.value or time.time(), number
-        return f"```python\n{program.replace('return 1', f'return {number + 1}')}```"
+        return f"```python\n{program.replace('return 1', f'return {score(number)}')}```"
 
     with tempfile.TemporaryDirectory() as task, tempfile.TemporaryDirectory() as name:
         write_task(Path(task), program, TRIVIAL)
         trial = tools.Trial(
             *(tool, evolve.Task.load(task), Path(name), start_model(reply), "scripted"),
-            samples=min(samples, _SLOW_TOOLS_SAMPLES.get(tool, samples)),
+            samples=min(options.samples, _SLOW_TOOLS_SAMPLES.get(tool, options.samples)),
             sandbox=sandbox,
         )
-        began, programs = tools.run(trial, environments)
+        began, programs = tools.run(trial, options.environments)
+        ended = time.time()
         files = [p for p in Path(name).rglob("*") if p.name not in ("log", "programs.jsonl")]
         megabytes = sum(path.stat().st_size for path in files if path.is_file()) / 1e6
-    assert max(each["score"] or 0 for each in programs) > 0.9 * trial.samples
-    rate = count.value / (programs[-1]["time"] - began)
+    assert max(each["score"] or 0 for each in programs) > 1
+    rate = count.value / (ended - began)
     return f"{count.value} | {rate:.1f} | {first.value - began:.2f} | {megabytes:.1f}"
 
 
@@ -42,6 +46,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=3000)
     parser.add_argument("--imports", default="numpy", help="what each candidate imports")
+    parser.add_argument("--scores", choices=_SCORES, default="rising")
     parser.add_argument("--environments", type=Path, default=Path(".evolve"))
     contenders = {
         "native": ("model-alone", "native"),
@@ -51,8 +56,7 @@ if __name__ == "__main__":
     }
     parser.add_argument("--tools", nargs="+", choices=contenders, default=contenders)
     options = parser.parse_args()
-    program = PROGRAM.replace("numpy", options.imports)
     print("Tool | Samples | A second | First request, s | MB on disk")
     for label in options.tools:
-        figures = measure(*contenders[label], program, options.samples, options.environments)
+        figures = measure(*contenders[label], options)
         print(f"{label} | {figures}", flush=True)
