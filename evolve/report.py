@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from evolve.errors import UsageError
 from evolve.intervals import means
 from evolve.program import Program, Result, combine
-from evolve.sample import kind_of
+from evolve.sample import kind_of, missing_package
 
 if TYPE_CHECKING:
     from evolve.store import Run, Store
@@ -213,7 +213,7 @@ def _grouped(spending: Sequence[Any], key: str) -> dict[str, Data]:
 def _advice(outcomes: Counter[str], errors: Sequence[str]) -> list[str]:
     enough = max(3, outcomes.total() / 3)
     advice = [text for outcome, text in _ADVICE.items() if outcomes[outcome] >= enough]
-    missing = Counter(e.split("'")[1].split(".")[0] for e in errors if "No module named '" in e)
+    missing = Counter(filter(None, map(missing_package, errors)))
     for package, count in missing.most_common(1):
         if count >= 3:
             advice.append(

@@ -49,6 +49,11 @@ class Sample:
         return self.prompt_tokens + self.reply_tokens
 
 
+def missing_package(error: str) -> str | None:
+    found = re.search(r"No module named '(\w+)", error)
+    return found[1] if found else None
+
+
 def kind_of(error: str) -> str:
     """An error without the line and the numbers that differ from one occurrence to the next."""
     message = error.partition("\n")[0].partition(", at `")[0].partition(": `")[0]

@@ -23,6 +23,7 @@ from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
 from evolve.program import Behaviour, Result
+from evolve.sample import missing_package
 from evolve.source import Source
 from evolve.task import Task
 
@@ -261,9 +262,8 @@ def with_import_advice(feedback: str) -> str:
             f"{feedback}\nUnder [sandbox] in task.toml, name its Debian package in `packages` "
             "for Docker, or its folder in `toolchains` if it is installed outside /usr."
         )
-    if "No module named '" not in feedback:
+    if not (package := missing_package(feedback)):
         return feedback
-    package = feedback.split("No module named '")[1].split("'")[0].split(".")[0]
     return f'{feedback}\nTo install it, add to task.toml:\n[sandbox]\nrequirements = ["{package}"]'
 
 

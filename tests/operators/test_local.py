@@ -76,6 +76,13 @@ def test_simplify_removes_only_what_does_not_earn_its_place():
     assert result.files["program.py"] == "def f(x):\n    # the slope\n    y = x * 3\n    return y\n"
 
 
+def test_simplify_folds_chains_of_numbers():
+    lab = Lab(lambda f: -sum(round(abs(f(x) - (6 * x - 1.56)), 9) for x in range(5)))
+    chains = python("def f(x):\n    return x * 2 * 3 - 0.56 + 1 - 2.0\n")
+    result = asyncio.run(Simplify().vary(Assignment(chains, lab, Random(0), trials=40)))
+    assert result.files["program.py"] == "def f(x):\n    return x * 6 - 1.56\n"
+
+
 @pytest.mark.parametrize(
     ("path", "code", "values"),
     [

@@ -10,6 +10,9 @@ from evolve.operators.local.constants import is_pinned
 from evolve.operators.local.trees import Place, is_number, places, size
 from evolve.source import Source
 
+_SIGNS: dict[type, int] = {ast.Add: 1, ast.Sub: -1}
+_DIGITS = 12  # so that 0.1 + 0.2 is 0.3
+
 
 class Simplify:
     def applies(self, parent: Source) -> bool:
@@ -53,8 +56,8 @@ def operands(node: ast.expr) -> list[ast.expr]:
 def _cuts(place: Place) -> Iterator[Source]:
     node = place.node
     if isinstance(node, ast.expr):
-        if (value := _folded(node)) is not None:
-            yield place.replaced(ast.parse(repr(value), mode="eval").body)
+        if folded := _folded(node):
+            yield place.replaced(ast.parse(folded, mode="eval").body)
         yield from map(place.replaced, operands(node))
         return
     body = place.source.blocks[place.block].body
@@ -78,12 +81,23 @@ def _cuts(place: Place) -> Iterator[Source]:
             yield place.rewritten(textwrap.indent(code, body[start : place.start]), start, end)
 
 
-def _folded(node: ast.expr) -> float | None:
-    """The value of arithmetic on two numbers."""
-    if isinstance(node, ast.BinOp) and is_number(node.left) and is_number(node.right):
-        a, b = ast.literal_eval(node.left), ast.literal_eval(node.right)
+def _folded(node: ast.expr) -> str | None:
+    """With its last two numbers as one, as in `2 * 3` or `x - 0.5 - 1`."""
+    if not (isinstance(node, ast.BinOp) and is_number(node.right)):
+        return None
+    left, b = node.left, ast.literal_eval(node.right)
+    if is_number(left):
+        a = ast.literal_eval(left)
         values: dict[type, float] = {ast.Add: a + b, ast.Sub: a - b, ast.Mult: a * b}
-        return values.get(type(node.op))
+        return repr(values[type(node.op)]) if type(node.op) in values else None
+    if not (isinstance(left, ast.BinOp) and is_number(left.right)):
+        return None
+    rest, a = ast.unparse(left.left), ast.literal_eval(left.right)
+    if isinstance(left.op, ast.Mult) and isinstance(node.op, ast.Mult):
+        return f"({rest}) * {round(a * b, _DIGITS)}"
+    if type(left.op) in _SIGNS and type(node.op) in _SIGNS:
+        total = round(_SIGNS[type(left.op)] * a + _SIGNS[type(node.op)] * b, _DIGITS)
+        return f"({rest}) {'-' if total < 0 else '+'} {abs(total)}"
     return None
 
 
