@@ -20,10 +20,11 @@ _SCORES = {"rising": lambda number: number + 1, "random": lambda n: 100 * Random
 
 def measure(tool, sandbox, options):
     program, score = PROGRAM.replace("numpy", options.imports), _SCORES[options.scores]
-    first, count = multiprocessing.Value("d", 0), multiprocessing.Value("i", 0)
+    first, last, count = (multiprocessing.Value(kind, 0) for kind in "ddi")
 
     def reply(number):
-        first.value, count.value = first.value or time.time(), number
+        last.value, count.value = time.time(), number
+        first.value = first.value or last.value
         return f"```python\n{program.replace('return 1', f'return {score(number)}')}```"
 
     with tempfile.TemporaryDirectory() as task, tempfile.TemporaryDirectory() as name:
@@ -34,11 +35,10 @@ def measure(tool, sandbox, options):
             sandbox=sandbox,
         )
         began, programs = tools.run(trial, options.environments)
-        ended = time.time()
         files = [p for p in Path(name).rglob("*") if p.name not in ("log", "programs.jsonl")]
         megabytes = sum(path.stat().st_size for path in files if path.is_file()) / 1e6
     assert max(each["score"] or 0 for each in programs) > 1
-    rate = count.value / (ended - began)
+    rate = count.value / (max(programs[-1]["time"], last.value) - began)
     return f"{count.value} | {rate:.1f} | {first.value - began:.2f} | {megabytes:.1f}"
 
 
