@@ -111,6 +111,7 @@ def _with_results(run: Run, outlines: Sequence[Data]) -> list[Data]:
     results = {
         each.id: {
             "metrics": each.metrics,
+            "handicap": each.handicap,
             "repeats": len(each.results),
             "feedback": each.result.feedback[:200] if each.results else "",
         }

@@ -109,3 +109,9 @@ export function notify(text) {
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => fill(notice), 8000);
 }
+
+// Says why a program ranks below others with worse scores.
+export function luckMark({ handicap }) {
+  const title = "It did not beat the leader on fresh seeds, and ranks by that.";
+  return handicap > 0 && h("span.muted", { title }, "unconfirmed ");
+}

@@ -4,7 +4,7 @@ import { chart } from "evolve/chart.js";
 import { h } from "evolve/dom.js";
 import { count, number } from "evolve/format.js";
 import { live } from "evolve/live.js";
-import { card, note, programLink, SEED, table } from "evolve/parts.js";
+import { card, luckMark, note, programLink, SEED, table } from "evolve/parts.js";
 import { strengthsOf } from "evolve/views/lineage.js";
 
 export function population(run) {
@@ -72,7 +72,7 @@ function island(run, index, elites, strengths) {
         row.home !== index && row.id !== SEED && h("span.muted", ` from island ${row.home}`),
       ],
     ],
-    [run.objective, (row) => number(row.score), "figure"],
+    [run.objective, (row) => [luckMark(row), number(row.score)], "figure"],
   ];
   const head = [`Island ${index}`, h("span.muted", count(elites.length, "elite"))];
   return card(

@@ -3,7 +3,16 @@
 import { h } from "evolve/dom.js";
 import { number, words } from "evolve/format.js";
 import { live } from "evolve/live.js";
-import { card, empty, notify, pager, programLink, statusBadge, table } from "evolve/parts.js";
+import {
+  card,
+  empty,
+  luckMark,
+  notify,
+  pager,
+  programLink,
+  statusBadge,
+  table,
+} from "evolve/parts.js";
 import { route, withQuery } from "evolve/route.js";
 
 const STATUSES = ["ok", "invalid", "timeout", "crashed", "gated", "pending", "banned"];
@@ -78,7 +87,7 @@ function list(run, found) {
     ["Operator", (row) => row.operator],
     ["Parents", (row) => row.parents.map((id) => [programLink(run, id), " "])],
     ["Island", (row) => row.island, "figure"],
-    ["Feedback", (row) => row.feedback, "rest"],
+    ["Feedback", (row) => [luckMark(row), row.feedback], "rest"],
   ];
   return [table(columns.filter(Boolean), found.rows), pager(found, "program")];
 }
