@@ -53,9 +53,10 @@ def start(make_task, serve):
 
 def follow(page, link):
     """Click, and wait for the view. Markup in it has to be text, and its pictures to load."""
+    main = page.locator("main[aria-busy=false]")
+    main.wait_for()  # or the end of an earlier load would pass for this one's
     page.evaluate("document.querySelector('main').ariaBusy = true")
     (page.get_by_role("link", name=link, exact=True) if isinstance(link, str) else link).click()
-    main = page.locator("main[aria-busy=false]")
     assert "Nothing to show" not in main.inner_text()
     assert page.locator("body img:not([src^='data:image/svg+xml']), main script").count() == 0
     return main
