@@ -16,8 +16,7 @@ from evolve.errors import EvolveError
 from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.worker import WorkerHandle
 from evolve.models import ContextExceeded, Model, Request, connect
-from evolve.models.model import sample_of
-from evolve.models.tokens import CHAT_OVERHEAD
+from evolve.models.model import room_after, sample_of
 from evolve.resources import bundled
 from evolve.sample import Sample
 
@@ -173,7 +172,7 @@ def _fitted(model: Model, request: Request) -> Request:
     system = request.system
     if model.switched_by_prompt:
         system = f"{system}\n{(bundled('prompts') / 'no_think.j2').read_text()}".strip()
-    room = model.context - model.count_tokens(system + request.user) - CHAT_OVERHEAD
+    room = room_after(model, system + request.user)
     if room < request.max_tokens:
         raise _too_long(model)
     thoughts = model.settings.thinking_tokens if model.thinking == "always" else 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from evolve import config
+from evolve.models.tokens import CHAT_OVERHEAD
 from evolve.sample import Sample
 
 EMBEDDED = "embedded"
@@ -65,6 +66,11 @@ class Model(Protocol):
         """Waits out a passing fault. Raises `EvolveError` for one that will not pass."""
 
     async def close(self) -> None: ...
+
+
+def room_after(model: Model, prompt: str) -> int:
+    """The tokens of its context that are left for a reply."""
+    return model.context - model.count_tokens(prompt) - CHAT_OVERHEAD
 
 
 def sample_of(model: Model, request: Request, reply: Reply, seconds: float) -> Sample:

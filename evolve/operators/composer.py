@@ -13,7 +13,7 @@ from evolve.edits.reply import with_start
 from evolve.errors import UsageError
 from evolve.guidance import Guidance, Question
 from evolve.models import Model, Reply, Request
-from evolve.models.tokens import CHAT_OVERHEAD
+from evolve.models.model import room_after
 from evolve.operators.by_model import Rewrite
 from evolve.operators.ensemble import Arm, Ensemble
 from evolve.operators.given import context_for
@@ -111,7 +111,7 @@ class Composer:
         # The children's system prompt, which the server has cached.
         for background in (Background(self._context[model]), Background(show_frozen=False)):
             system = self._prompts.system(background, no_think=model.switched_by_prompt)
-            if _room(model, system + user) >= most:
+            if room_after(model, system + user) >= most:
                 temperature = self.ensemble.temperature(model)
                 request = Request(system, user, most, rng.getrandbits(31), temperature, start)
                 return replace(request, is_complete=partial(_is_answered, question, start))
@@ -155,7 +155,7 @@ class Composer:
                 shorter.background, no_think=model.switched_by_prompt and not thinking
             )
             user = self._prompts.user(shorter)
-            room = _room(model, system + user)
+            room = room_after(model, system + user)
             if room >= min(most, 2 * least) or (
                 room >= least and not shorter.background.show_frozen
             ):
@@ -201,7 +201,3 @@ def _is_complete(reader: Reader, start: str, text: str) -> bool:
 
 def _is_answered(question: Question, start: str, text: str) -> bool:
     return bool(question.answer_within(with_start(start, text)))
-
-
-def _room(model: Model, prompt: str) -> int:
-    return model.context - model.count_tokens(prompt) - CHAT_OVERHEAD
