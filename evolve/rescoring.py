@@ -21,7 +21,6 @@ from evolve.evaluation.pools import pool_for
 from evolve.folders import CONFIG
 from evolve.population import Population
 from evolve.program import SEED_ID, Program
-from evolve.resources import plugin
 from evolve.sample import Sample
 from evolve.store import Journal, Run, Store, steering
 from evolve.task import Task
@@ -34,7 +33,7 @@ _SCORING_KEYS = (
 )
 _DRAWN_FROM_SCORES = (
     *("noisy", "final", "certificate", "concluded", "fault"),
-    *("local_search", "experience", "meta_prompts"),
+    *("local_search", "sampler", "experience", "meta_prompts"),
 )
 
 
@@ -48,9 +47,7 @@ async def rescore(run: Run, store: Store, settings: Settings, *, everything: boo
             baseline = await examine_seed(task, pool)
             seed = baseline.program
             task = task.updated({"repeats": len(seed.results), "sandbox.kind": pool.sandbox})
-            population = Population(
-                task.config, plugin("selectors", task.config.population.selector)
-            )
+            population = Population.of(task.config)
             ledger = Ledger(journal, population, task.objectives)
             chosen = set(range(SEED_ID, journal.totals.programs + 1) if everything else _kept(run))
             again = sorted(chosen - steering.banned(run) - {SEED_ID})

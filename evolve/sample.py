@@ -20,6 +20,7 @@ Outcome = Literal[
     "syntax_error",
     "cut_off",
     "prompt_cut",
+    "refused",  # by a server that takes other prompts
     "answered",  # these two are of questions, which ask for no child
     "unusable",
 ]

@@ -25,6 +25,7 @@ from evolve.engine.pictures import illustrated
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.evaluation import Job, LocalPool, evaluation_seed
+from evolve.evaluation.devices import is_timed
 from evolve.evaluation.pools import pool_for
 from evolve.guidance import Guidance
 from evolve.models import Model, connect
@@ -67,13 +68,13 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
         baseline = await examine_seed(task, pool)
         seed = baseline.program
         task = task.updated({"repeats": len(seed.results)})
-        population = _population(task.config)
+        population = Population.of(task.config)
         # What cannot work is refused before the run is stored.
         _local_operators(task.config)
         composer = composer_for(task, seed.result.calls, pool, models, lambda _: seed)
         for model in models:
             composer.from_seed(model)
-        _population(task.config).found(seed)
+        Population.of(task.config).found(seed)
         others = await _further_seeds(task, pool)
 
         journal = stack.enter_context(closing(Journal(store, task)))
@@ -96,7 +97,7 @@ async def resume(
         task = _task_of(run, settings or {})
         journal = stack.enter_context(closing(Journal(store, task, run)))
         task, pool, models = await _equip(stack, task, store)
-        ledger = Ledger(journal, _population(task.config), task.objectives)
+        ledger = Ledger(journal, Population.of(task.config), task.objectives)
         ledger.restore()
         await _search(task, pool, models, ledger, Allowance(task.config.budget, pool), watch)
         return run
@@ -153,15 +154,15 @@ async def _search(
 ) -> None:
     config, journal = task.config, ledger.journal
     composer = composer_for(task, journal.run.state("calls"), pool, models, ledger.lookup)
-    jobs = Jobs(lockstep=_is_reproducible(pool, models))
+    jobs = Jobs(ledger.commit, lockstep=_is_reproducible(pool, models))
     examiner = Examiner(pool, ledger, config)
     local_search = LocalSearch(
         config, _local_operators(config), ledger, examiner, _share(pool, models)
     )
-    sampler = Sampler(composer, journal.totals.samples)
+    sampler = Sampler(composer)
     reflection = Reflection(composer, config.prompt.reflection)
     ledger.keep({"ensemble": composer.ensemble, "local_search": local_search, **composer.guidance})
-    ledger.keep({"population": ledger.population, "reflection": reflection})
+    ledger.keep({"population": ledger.population, "sampler": sampler, "reflection": reflection})
     asking = Asking(config.seed, jobs, ledger, sampler, reflection, allowance, pool)
     engine = Engine(config, jobs, ledger, asking, local_search, examiner)
 
@@ -199,7 +200,8 @@ def composer_for(
     timed = not _is_reproducible(pool, models)
     size = task.seed.size // len(task.seed.blocks)  # a rewrite is of one block
     ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=size)
-    return Composer(task, calls, ensemble, _guidance(config), lookup)
+    for_speed = is_timed(pool.fixtures["evaluate"])
+    return Composer(task, calls, ensemble, _guidance(config), lookup, is_timed=for_speed)
 
 
 def _local_operators(config: Config) -> dict[str, LocalOperator]:
@@ -223,10 +225,6 @@ def _guidance(config: Config) -> dict[str, Guidance]:
         *["grades"] * bool(config.grades),
     ]
     return {name: plugin("guidance", name)(config) for name in names}
-
-
-def _population(config: Config) -> Population:
-    return Population(config, plugin("selectors", config.population.selector))
 
 
 def _is_reproducible(pool: LocalPool, models: Sequence[Model]) -> bool:

@@ -21,7 +21,7 @@ _ANSWER_SECONDS = 10
 class Steering:
     """Each command is recorded, and comes back with the engine's answer.
 
-    That is None if the run is not going on. The command then waits for a resume.
+    That is None if the command has to wait for a resume.
     """
 
     def __init__(self, store: Store, run: Run) -> None:
@@ -59,7 +59,12 @@ class Steering:
         program = self._run.program(name)
         if program.id == SEED_ID:
             raise UsageError("The seed cannot be banned: every program descends from it.")
-        return self._give("ban", program=program.id)
+        command = self._give("ban", program=program.id)
+        if not (command.answer or self._store.is_running(self._run.id)):
+            from evolve.engine.bans import ban_while_stopped  # slow to import
+
+            ban_while_stopped(self._run, self._store)
+        return self._command(command.id)
 
     def pause(self) -> Command:
         """Start nothing new and stop the clock, until `unpause`."""
@@ -99,7 +104,9 @@ class Steering:
         deadline = time.monotonic() + _ANSWER_SECONDS
         while True:
             is_last_look = time.monotonic() > deadline or not self._store.is_running(self._run.id)
-            (command,) = (each for each in self.commands() if each.id == number)
-            if command.answer or is_last_look:
+            if (command := self._command(number)).answer or is_last_look:
                 return command
             time.sleep(0.05)
+
+    def _command(self, number: int) -> Command:
+        return next(each for each in self.commands() if each.id == number)

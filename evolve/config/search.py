@@ -57,7 +57,7 @@ class Prompt(Section):
         default=2, description="Elites shown beside the parent."
     )
     operators: list[str] = Field(
-        default=["rewrite", "edit", "crossover", "repair"],
+        default=["rewrite", "edit", "complete", "crossover", "repair"],
         min_length=1,
         description="What a model may be asked for.",
     )

@@ -79,7 +79,8 @@ def _fenced(lines: Iterator[str], fence: str, nested: bool) -> tuple[list[str], 
 def with_start(start: str, reply: str) -> str:
     """A reply together with the start that was written for it, unless the server echoed that."""
     if start.startswith("```"):
-        continues = reply.count("```") % 2 == 1 and not reply.lstrip().startswith("```")
+        closes_it = reply.count("```") % 2 == 1 and not reply.lstrip().startswith("```")
+        continues = closes_it or reply.startswith((")", ":"))
     elif not start.startswith("<<<"):
         continues = not reply.lstrip().startswith((start, "```", "<", "def "))
     else:

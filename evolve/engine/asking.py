@@ -89,4 +89,3 @@ class Asking:
     def _reflect(self, answer: Answer) -> None:
         if sample := self._reflection.finish(answer):
             self._ledger.receive(sample, None)
-        self._ledger.commit()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from evolve.config import Config
+from evolve.engine.bans import ban
 from evolve.engine.jobs import Jobs
 from evolve.engine.ledger import Ledger
 from evolve.engine.local_search import LocalSearch
@@ -31,6 +32,8 @@ class Helm:
 
     def begin(self) -> None:
         self._ledger.keep({"steering": self})
+        if self._ledger.banned:
+            self._forget_banned()
         for command in steering.commands(self._journal.run, waiting=True):
             if command.kind == "budget":  # it must not overrule the flags of this resume
                 self._journal.answer(command.id, "Not applied: the search was not under way.")
@@ -70,15 +73,13 @@ class Helm:
         return f"Added as program {child.id}."
 
     def _ban(self, program: int) -> str:
-        family = steering.with_descendants(self._journal.run, program)
-        self._ledger.ban(family)
-        self._sampler.forget(family)
+        answer = ban(self._ledger, program)
+        self._forget_banned()
+        return answer
+
+    def _forget_banned(self) -> None:
+        self._sampler.forget(self._ledger.banned)
         self._local_search.forget_banned()
-        others = len(family) - 1
-        return (
-            f"Banned program {program}, with {others} descendant{'s' * (others != 1)}. "
-            f"The best is program {self._ledger.population.best.id}."
-        )
 
     def _pause(self) -> str:
         self.is_paused = True

@@ -12,9 +12,11 @@ class Jobs:
     """Jobs only wait and compute. Their results change the run, one at a time, in `finish`.
 
     In lockstep, `finish` waits for all of them, so that no timing can change their order.
+    `commit` stores the changes that a batch of results has made.
     """
 
-    def __init__(self, *, lockstep: bool) -> None:
+    def __init__(self, commit: Callable[[], None], *, lockstep: bool) -> None:
+        self._commit = commit
         self._until = asyncio.ALL_COMPLETED if lockstep else asyncio.FIRST_COMPLETED
         self._jobs: dict[asyncio.Task[Any], tuple[Kind, Callable[[Any], None]]] = {}
 
@@ -50,7 +52,10 @@ class Jobs:
         await asyncio.gather(*doomed, return_exceptions=True)
 
     def _hand_on(self) -> None:
-        for task in [task for task in self._jobs if task.done()]:
+        done = [task for task in self._jobs if task.done()]
+        for task in done:
             _, then = self._jobs.pop(task)
             if not task.exception():
                 then(task.result())
+        if done:
+            self._commit()

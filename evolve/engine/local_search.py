@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -27,6 +27,7 @@ from evolve.source import Source
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 40
+_LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN = 2, 10  # a variation that is slower has a runaway loop
 _IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
 _SIMPLIFY = "simplify"
@@ -113,8 +114,6 @@ class LocalSearch:
         if not sample and (island.elites()[0] is child or child.gain) and gain >= 0.5:
             self._share.local_gained(gain)
             self._bandit.learn(child.operator, gain, 0.0)
-        if child.operator == _SIMPLIFY:
-            self._simplified = [*self._simplified[-20:], child.id]
         if child.result.ok:
             self._note_idea(child, from_outside=bool(sample) or child.operator == USER)
 
@@ -228,4 +227,5 @@ class _RecordingLab:
 
     async def _evaluate(self, job: Job) -> Result:
         self.evaluations += 1
-        return await self._examiner.trial(job, self._parent)
+        seconds = max(_LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN * self._parent.result.seconds)
+        return await self._examiner.trial(replace(job, seconds=seconds), self._parent)

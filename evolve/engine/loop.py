@@ -111,11 +111,9 @@ class Engine:
     def _receive(self, delivery: Delivery) -> None:
         sample, child = self._ledger.receive(delivery.sample, delivery.child)
         if child:
-            self._ledger.journal.commit()
             self._examine(child, sample)
         else:
             self._learn(sample, None, gain=0.0)
-            self._ledger.commit()
 
     def _adopt(self, finding: Finding) -> None:
         adopt = partial(self._ledger.adopt, finding.source, (finding.parent.id,))
@@ -125,9 +123,7 @@ class Engine:
             child = child or adopt(RERUN, finding.island)
             assert child
             self._settle(None, searches.credit(child, finding.attempt))
-            return
-        self._ledger.commit()
-        if child:
+        elif child:
             self._examine(child, None)
 
     def _examine(self, child: Program, sample: Sample | None = None) -> None:
@@ -140,7 +136,6 @@ class Engine:
         self._learn(sample, child, gain)
         if self._ledger.population.best is not best:
             self._asking.note_new_best()
-        self._ledger.commit()
 
     def _learn(self, sample: Sample | None, child: Program | None, gain: float) -> None:
         if child and child.id in self._ledger.banned:

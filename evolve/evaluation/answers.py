@@ -156,6 +156,8 @@ class Answerer:
         if self.accounts:
             sample = sample_of(model, request, reply, time.monotonic() - start)
             self.accounts.record(replace(sample, operator="evaluator", outcome="answered"))
+        if reply.finish == "refused":
+            raise _Refused("the model's server refuses a prompt")
         if reply.finish == "prompt_cut":
             raise _too_long(model)
         return answer_in(reply.text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import re
 from collections import deque
 from collections.abc import Coroutine, Mapping, Sequence
@@ -48,6 +49,8 @@ class Job:
     background: bool = False
     """Give way at once to any job that is not."""
     probe: Probe | None = None
+    seconds: float = math.inf
+    """A time limit below the task's."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """Fixtures that are JSON data, such as `stage`. They override the task's own."""
 
@@ -273,7 +276,7 @@ def _message(job: Job, task: Task, fixtures: Mapping[str, Sequence[str]]) -> dic
     given = {"parameters": config.parameters, "stage": stage and stage.name}
     return {
         "function": job.function,
-        "seconds": min(seconds, (stage and stage.seconds) or seconds),
+        "seconds": min(seconds, job.seconds, (stage and stage.seconds) or seconds),
         "files": job.source.files,
         "entry": job.source.entry,
         "fixtures": fixtures.get(job.function or ""),

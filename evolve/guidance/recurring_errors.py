@@ -25,7 +25,7 @@ class RecurringErrors(Guidance):
         sample = attempt.sample
         # Without the line at fault, which a small model would copy.
         error = sample.error.partition(", at `")[0][:_LONGEST]
-        error = "" if sample.outcome in ("duplicate", "prompt_cut") else error
+        error = "" if sample.outcome in ("duplicate", "prompt_cut", "refused") else error
         self._recent = [*self._recent[1 - _MEMORY :], error]
         self._untold = error or self._untold
 

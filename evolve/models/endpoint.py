@@ -68,9 +68,12 @@ class Endpoint:
                 async with self._slots, self._room_for(request):
                     return await self._stream(request, body, failures)
             except Refusal as refusal:
-                if not self._adapt(refusal, request, body):
-                    failures += 1
-                    await self._faults.wait_out(refusal, failures)
+                if self._adapt(refusal, request, body):
+                    continue
+                if self._faults.is_the_prompts(refusal):
+                    return Reply("", "refused", 0, 0)
+                failures += 1
+                await self._faults.wait_out(refusal, failures)
                 if failures > 2 and refusal.status in (200, 500):
                     # Some servers fail on what the model writes with one seed.
                     request = replace(request, seed=request.seed ^ failures)

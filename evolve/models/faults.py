@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 30.0, 3600.0
 _LEAST_SILENCE, _MOST_SILENCE = 60.0, 600.0  # a long prompt on a CPU takes minutes
 _PATIENCE = 8
+_MOST_REFUSED_IN_A_ROW = 3
 _NO_CREDIT = re.compile(r"(?i)insufficient_quota|PerDay")
 
 
@@ -24,13 +25,22 @@ class Faults:
     def __init__(self, name: str, url: str) -> None:
         self._name, self._url = name, url
         self._longest_silence: float | None = None
+        self._refused_in_a_row = 0
         self.has_answered = False
         self.outage: str | None = None
 
     def answered(self) -> None:
         if self.outage:
             log.warning("%s answers again", self._name)
-        self.has_answered, self.outage = True, None
+        self.has_answered, self.outage, self._refused_in_a_row = True, None, 0
+
+    def is_the_prompts(self, refusal: Refusal) -> bool:
+        """Whether it seems to object to this prompt alone, as a content filter does."""
+        if refusal.status != 400 or not self.has_answered or _NO_CREDIT.search(refusal.details):
+            return False
+        log.warning("%s refuses a prompt: %s", self._name, refusal)
+        self._refused_in_a_row += 1
+        return self._refused_in_a_row <= _MOST_REFUSED_IN_A_ROW
 
     async def wait_out(self, refusal: Refusal, failures: int) -> None:
         """Raises `EvolveError` if waiting is of no use."""

@@ -12,7 +12,7 @@ EMBEDDED = "embedded"
 """Stands in the place of a URL for a model that runs in this process."""
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
-Finish = Literal["stop", "length", "loop", "thinking", "prompt_cut"]
+Finish = Literal["stop", "length", "loop", "thinking", "prompt_cut", "refused"]
 Thinking = Literal["never", "on_request", "always"]
 
 

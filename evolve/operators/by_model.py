@@ -1,10 +1,16 @@
 """What a model can be asked for."""
 
+import re
 from collections.abc import Sequence
 from typing import Protocol
 
 from evolve.population import Selection
 from evolve.program import Program
+from evolve.sample import Style
+
+_BEFORE_A_VALUE = re.compile(r"(?m)^[ \t]+(return|\w[\w.,\[\] ]* [-+*/]?=)(?= )")
+_DEFINITION = re.compile(r"(?m)^\s*(def|class) ")
+_LONGEST_ENDING = 400  # characters
 
 
 class ModelOperator(Protocol):
@@ -12,20 +18,41 @@ class ModelOperator(Protocol):
     """The prompt template of its request."""
     writes_edits: bool
     """Whether it asks for SEARCH/REPLACE edits, and not for whole blocks."""
-    needs_a_plan: bool
-    """Whether the model has to say something first, and the bandit has no choice."""
+    style: Style | None
+    """The one that it needs, in place of the bandit's choice."""
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         """The program to change, then any to draw on. With none, it does not apply for now."""
+
+    def openings(self, block: str) -> Sequence[str]:
+        """The code that the reply may be made to begin with. With none, it does not apply."""
 
 
 class Rewrite:
     template = "rewrite.j2"
     writes_edits = False
-    needs_a_plan = False
+    style: Style | None = None
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         return [selection.parent]
+
+    def openings(self, block: str) -> Sequence[str]:
+        return [""]
+
+
+class Complete(Rewrite):
+    """The model goes on from a point in the parent, and does not see what stood there.
+
+    A small model that sees a formula copies it with other constants. This way it writes another.
+    """
+
+    template = "complete.j2"
+    style = "code"
+
+    def openings(self, block: str) -> Sequence[str]:
+        values = _BEFORE_A_VALUE.finditer(block, max(0, len(block) - _LONGEST_ENDING))
+        ends = (value.end() for value in values)
+        return [block[:end].lstrip("\n") for end in ends if not _DEFINITION.search(block, end)]
 
 
 class Edit(Rewrite):
@@ -42,7 +69,7 @@ class Crossover(Rewrite):
 
 class Repair(Rewrite):
     template = "repair.j2"
-    needs_a_plan = True  # a small model that starts with the code copies it, fault and all
+    style = "plan"  # a small model that starts with the code copies it, fault and all
 
     def parents(self, selection: Selection, failures: Sequence[Program]) -> Sequence[Program]:
         return failures[-1:]

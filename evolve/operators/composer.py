@@ -47,13 +47,18 @@ class Composer:
         ensemble: Ensemble,
         guidance: Mapping[str, Guidance],
         lookup: Callable[[int], Program],
+        *,
+        is_timed: bool,
     ) -> None:
         self.ensemble, self.guidance, self.lookup = ensemble, guidance, lookup
         self._seed = lookup(SEED_ID)
-        self._prompts = Prompts(task, calls, [*guidance.values(), *ensemble.operators.values()])
+        plugins = [*guidance.values(), *ensemble.operators.values()]
+        self._prompts = Prompts(task, calls, plugins, is_timed=is_timed)
+        # Where only the code says what the answers are, the model has to see all of it.
+        self._may_hide_code = bool(task.description) and not (is_timed or task.project)
         self._context = {model: context_for(model, task) for model in ensemble.models}
         self._needed = interface(task.seed, task.evaluator)
-        self._rewrites = 0
+        self.rewrites = 0
         self._rank = task.objectives.rank
         self._elites_shown = task.config.prompt.elites
 
@@ -74,12 +79,17 @@ class Composer:
         for parent in (selection.parent, *selection.elites, self._seed):
             others = [elite for elite in elites if elite is not parent]
             for arm in arms:
-                if parents := arm.operator.parents(Selection(parent, others), failures):
-                    material = self._material(arm, parents, others, rng).advised(advice)
+                parents = arm.operator.parents(Selection(parent, others), failures)
+                if parents and (material := self._material(arm, parents, others, rng)):
                     island = selection.island if parents[0].result.ok else parents[0].island
-                    if order := self._fit(arm, replace(material, hint=hint), island):
+                    if order := self._fit(arm, material.advised(advice, hint), island):
                         return order
         raise self._too_long(model)
+
+    def order(self, arm: Arm, material: Material, request: Request, island: int) -> Order:
+        reader = Reader(material.parents[0].source, self._needed, material.target)
+        request = replace(request, is_complete=partial(_is_complete, reader, request.start))
+        return Order(arm, material, request, reader, island)
 
     def from_seed(self, model: Model, island: int = 0) -> Order:
         """Raises `UsageError` if the model's context cannot hold even the seed."""
@@ -119,23 +129,26 @@ class Composer:
 
     def _material(
         self, arm: Arm, parents: Sequence[Program], elites: Sequence[Program], rng: Random
-    ) -> Material:
-        parent = parents[0]
+    ) -> Material | None:
+        parent, blocks = parents[0], parents[0].source.blocks
+        # In turn, so that a short run reaches every block.
+        target = rng.choice(self._blocks_to_mend(parent) or [(self.rewrites + 1) % len(blocks)])
+        can_open = self._may_hide_code and arm.model.can_continue and arm.style == "code"
+        openings = [o for o in arm.operator.openings(blocks[target].body) if can_open or not o]
+        if not openings:
+            return None
+        self.rewrites += not arm.operator.writes_edits
         return Material(
             arm.operator.template,
             arm.style,
             parents,
-            target=rng.choice(self._blocks_to_mend(parent) or [self._next_block(arm)]),
+            target,
             variant=rng.getrandbits(31),
+            opening=rng.choice(openings),
             background=Background(self._context[arm.model]),
             elites=[elite for elite in elites if elite not in parents][: self._elites_shown],
             grandparent=self.lookup(parent.parents[0]) if parent.parents else None,
         )
-
-    def _next_block(self, arm: Arm) -> int:
-        """In turn, so that a short run reaches them all. An edit is not asked for one block."""
-        self._rewrites += not arm.operator.writes_edits
-        return self._rewrites % len(self._seed.source.blocks)
 
     def _blocks_to_mend(self, parent: Program) -> list[int]:
         """Those in which a failed program differs from its own parent."""
@@ -148,7 +161,6 @@ class Composer:
         model, source = arm.model, material.parents[0].source
         thinking = model.settings.thinking_tokens if arm.style == "think" else 0
         least, most = self._reply_size(arm, source)
-        reader = Reader(source, self._needed, material.target)
         start = self._prompts.start(material, edits=arm.operator.writes_edits) * model.can_continue
         for shorter in material.ever_shorter():
             system = self._prompts.system(
@@ -167,9 +179,8 @@ class Composer:
                     self.ensemble.temperature(model),
                     start,
                     thinking,
-                    partial(_is_complete, reader, start),
                 )
-                return Order(arm, shorter, request, reader, island)
+                return self.order(arm, shorter, request, island)
         return None
 
     def _reply_size(self, arm: Arm, source: Source) -> tuple[int, int]:

@@ -82,11 +82,10 @@ class Ensemble:
         names = sorted(draws, key=draws.__getitem__, reverse=True)
         operators = {first: model_operator(first)} if first else {}
         operators |= {name: self.operators[name] for name in names}
-        planned = sorted(styles, key="plan".__ne__)
         return [
             Arm(model, name, operator, style)
             for name, operator in operators.items()
-            for style in (planned if operator.needs_a_plan else styles)
+            for style in ([operator.style] if operator.style in styles else styles)
         ]
 
     def worth_asking(self, rng: Random) -> Model | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -29,7 +28,6 @@ from evolve.source import Source
 from evolve.symbols import symbols_in
 from evolve.task import Task
 
-_NAMES_MEASURE = re.compile(r"def evaluate\([^)]*\bmeasure\b")
 _LANGUAGES = {".py": "python", ".rs": "rust", ".js": "javascript", ".txt": "text"}
 
 
@@ -53,6 +51,8 @@ class Material:
     """The block to rewrite."""
     variant: int
     """Chooses among a template's wordings."""
+    opening: str = ""
+    """The code that the reply begins with, if that is more than a signature."""
     elites: Sequence[Program] = ()
     grandparent: Program | None = None
     advice: Sequence[tuple[str, Advice]] = ()
@@ -63,9 +63,9 @@ class Material:
     show_feedback: bool = True
     background: Background = Background()
 
-    def advised(self, advice: Sequence[tuple[str, Advice]]) -> Material:
+    def advised(self, advice: Sequence[tuple[str, Advice]], hint: str) -> Material:
         notes = {key: note for _, each in advice for key, note in each.notes.items()}
-        return replace(self, advice=advice, notes=notes)
+        return replace(self, advice=advice, notes=notes, hint=hint)
 
     def ever_shorter(self) -> Iterator[Material]:
         """Itself, then with one more part left out each time, the least useful first."""
@@ -82,7 +82,9 @@ class Material:
 
 
 class Prompts:
-    def __init__(self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object]) -> None:
+    def __init__(
+        self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object], *, is_timed: bool
+    ) -> None:
         self._wordings = task.config.prompt.wordings
         self._templates = _templates(task, plugins)
         seed = task.seed
@@ -106,7 +108,7 @@ class Prompts:
             is_prose=is_prose(seed.entry),
             fence="````" if any("\n```" in text for text in seed.files.values()) else "```",
             calls=_with_argument_names(_worth_telling(calls, seed), seed),
-            is_timed=bool(_NAMES_MEASURE.search(task.evaluator)),
+            is_timed=is_timed,
             by_name=goes_by_name(seed),
             in_project=bool(task.project),
         )
@@ -143,9 +145,10 @@ class Prompts:
 
     def start(self, material: Material, *, edits: bool) -> str:
         """The first words of the reply, written for the model."""
-        signature = first_line_of_only_function(material.parents[0].source, material.target)
+        source = material.parents[0].source
+        opening = material.opening or first_line_of_only_function(source, material.target)
         # Tokenizers join a line's end to what follows in different ways, so the model writes that.
-        start = self.render("start.j2", style=material.style, edits=edits, signature=signature)
+        start = self.render("start.j2", style=material.style, edits=edits, opening=opening)
         return start.rstrip("():") if start.startswith("```") else start
 
     def render(self, name: str, **values: Any) -> str:

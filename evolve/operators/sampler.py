@@ -5,16 +5,27 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Any
 
 from evolve.edits import Rejection
 from evolve.edits.reply import with_start
 from evolve.guidance import Attempt
 from evolve.models import ContextExceeded, Model, Reply
+from evolve.models.model import Finish
 from evolve.operators.composer import Composer, Order
+from evolve.operators.groups import Groups
 from evolve.population import Population
 from evolve.program import Program
-from evolve.sample import Sample
+from evolve.sample import Outcome, Sample
 from evolve.source import Source
+
+_UNFINISHED: dict[Finish, tuple[Outcome, str]] = {
+    "length": ("cut_off", "the reply is too long"),
+    "thinking": ("cut_off", "the reply ends inside its reasoning"),
+    "loop": ("cut_off", "the reply repeats itself"),
+    "prompt_cut": ("prompt_cut", "the server cut the prompt"),
+    "refused": ("refused", "the server refused the prompt"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,37 +35,32 @@ class Delivery:
 
 
 class Sampler:
-    def __init__(self, composer: Composer, prompts_so_far: int) -> None:
+    def __init__(self, composer: Composer) -> None:
         self._composer, self.ensemble = composer, composer.ensemble
         self._guidance = list(composer.guidance.values())
-        self._group_size = max((each.group_size for each in self._guidance), default=1)
-        self._rest_of_groups: list[Order] = []
+        self._groups = Groups(composer)
         self._failures: list[Program] = []
-        self._prompts = prompts_so_far
+        self._prompts = 0
         self.hint = ""
         """The user's."""
 
     def order(self, population: Population, rng: Random) -> Order | None:
         """The next request, or None if no model that is worth asking has a free slot."""
-        waiting = self._rest_of_groups
-        index = next((i for i, o in enumerate(waiting) if self.ensemble.is_free(o.arm.model)), None)
-        if index is not None:
-            order = waiting.pop(index)
-        elif model := self.ensemble.worth_asking(rng):
-            order, *rest = self._group(self._compose(model, population, rng), rng)
-            waiting += rest
-        else:
-            return None
+        if not (order := self._groups.next()):
+            if not (model := self.ensemble.worth_asking(rng)):
+                return None
+            order = self._groups.begin(self._compose(model, population, rng), rng)
         self.ensemble.occupy(order.arm.model)
         population.count_child(order.material.parents[0].id)
         return order
 
-    async def fetch(self, order: Order) -> Delivery:
+    async def fetch(self, asked: Order) -> Delivery:
         start = time.monotonic()
         try:
-            order, reply = await self._complete(order)
+            order, reply = await self._complete(asked)
         finally:
-            self.ensemble.vacate(order.arm.model)
+            self.ensemble.vacate(asked.arm.model)
+        self._groups.answered(asked)
         sample = replace(
             self.ensemble.sample(order.arm.model, order.request, reply, time.monotonic() - start),
             operator=order.arm.name,
@@ -63,14 +69,10 @@ class Sampler:
             island=order.island,
             notes=order.material.notes,
         )
-        if reply.finish == "prompt_cut":
-            return Delivery(
-                replace(sample, outcome="prompt_cut", error="the server cut the prompt"), None
-            )
+        if reply.finish != "stop":
+            outcome, error = _UNFINISHED[reply.finish]
+            return Delivery(replace(sample, outcome=outcome, error=error), None)
         try:
-            if reply.finish != "stop":
-                cause = "repeats itself" if reply.finish == "loop" else "is too long"
-                raise Rejection("cut_off", f"the reply {cause}")
             child = order.reader.child(sample.reply)
             return Delivery(replace(sample, error=order.reader.objection(sample.reply)), child)
         except Rejection as rejection:
@@ -87,11 +89,16 @@ class Sampler:
 
     def forget(self, banned: set[int]) -> None:
         self._failures = [each for each in self._failures if each.id not in banned]
-        self._rest_of_groups = [
-            order
-            for order in self._rest_of_groups
-            if banned.isdisjoint(parent.id for parent in order.material.parents)
-        ]
+        self._groups.forget(banned)
+
+    def state(self) -> Any:
+        failures = [each.id for each in self._failures]
+        return [self._prompts, self._composer.rewrites, failures, self._groups.state()]
+
+    def restore(self, state: Any) -> None:
+        self._prompts, self._composer.rewrites, failures, groups = state
+        self._failures = list(map(self._composer.lookup, failures))
+        self._groups.restore(groups)
 
     def _compose(self, model: Model, population: Population, rng: Random) -> Order:
         selection = population.select(self._prompts, rng)
@@ -102,17 +109,6 @@ class Sampler:
         if order.material.parents[0] in self._failures:
             self._failures.remove(order.material.parents[0])
         return order
-
-    def _group(self, order: Order, rng: Random) -> list[Order]:
-        """The requests for one prompt. They differ only in the model's seed."""
-        if self._group_size == 1:
-            return [order]
-        notes = {**order.material.notes, "group": rng.getrandbits(48)}
-        order = replace(order, material=replace(order.material, notes=notes))
-        return [
-            replace(order, request=replace(order.request, seed=rng.getrandbits(31)))
-            for _ in range(self._group_size)
-        ]
 
     async def _complete(self, order: Order) -> tuple[Order, Reply]:
         model = order.arm.model

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from evolve.config import Config
 from evolve.population.pareto import Front
 from evolve.population.selector import Load, Selection, Selector
 from evolve.program import RERUN, SEED_ID, USER, Objectives, Program
+from evolve.resources import plugin
 
 _STAY = 3  # turns on one island, whose prompts begin alike and so hit a server's prefix cache
 _MOST_ON_THE_FRONT = 200
@@ -38,6 +39,11 @@ class Population:
         self._children: Counter[int] = Counter()
         self._has_front = len(config.objectives) > 1
         self.clear()
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        """With the selector that the settings name."""
+        return cls(config, plugin("selectors", config.population.selector))
 
     def clear(self) -> None:
         """Forget every arrival."""

@@ -121,7 +121,9 @@ def test_a_ban_takes_every_descendant_even_one_in_flight(live, selector):
 def test_the_command_line_steers_and_says_what_is_wrong(cli, make_task, serve):
     flags = {"url": serve().url, "samples": 2, "settings": MODEL_ALONE, **PLAIN}
     run = evolve.start(make_task(), **flags)
-    assert "on `evolve resume 1`" in cli("steer", "ban", "best").stdout
+    assert "The best is program 2" in cli("steer", "ban", "best").stdout
+    assert run.best.id == 2
+    assert "on `evolve resume 1`" in cli("steer", "hint", "Think big.").stdout
     refusal = cli("steer", "budget", "--samples", 9, status=2)
     assert "evolve resume 1 --samples 9" in refusal.stderr
     assert evolve.resume().best.id == 2
@@ -139,7 +141,7 @@ def test_the_command_line_steers_and_says_what_is_wrong(cli, make_task, serve):
     ):
         with pytest.raises(UsageError, match=message):
             command()
-    assert len(run.steer.commands()) == 1
+    assert len(run.steer.commands()) == 2
 
 
 def test_an_added_program_keeps_its_comments_and_cannot_change_frozen_text(tmp_path):

@@ -191,6 +191,9 @@ def test_reading_stops_at_a_new_child_and_not_before():
     assert not any(map(reader.is_complete, unfinished))
     assert all(map(reader.is_complete, finished))
     assert reader.is_complete(fence(OLD), was_started=True)
+    for broken in (needs_helper, "def f(x):\n    return (\n"):
+        assert not reader.is_complete(fence(broken) + "It needs:", was_started=True)
+        assert reader.is_complete(fence(broken) + prose[:100], was_started=True)
 
 
 @given(

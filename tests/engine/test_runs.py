@@ -142,6 +142,33 @@ def test_a_task_can_override_a_template(start, serve, make_task):
     assert server.prompts[0].startswith("Be pythonic.")
 
 
+@pytest.mark.parametrize("description", ["Return much.", ""])
+def test_complete_hides_the_end_of_the_parent_where_a_description_says_enough(
+    start, serve, make_task, description
+):
+    program = "def value():\n    base = 40\n    return base + 17\n"
+    folder = make_task(program, toml=f"description = {description!r}")
+    server = serve(lambda number, _: f" {100 + number}\n```", {"/props": {"total_slots": 1}})
+    run = start(server, 6, {"prompt.operators": ["complete"], **ONE_AT_A_TIME}, folder)
+    openings = {request["messages"][-1]["content"] for request in server.requests}
+    if description:
+        assert {opening.split()[-1] for opening in openings} == {"=", "return"}
+        assert not any("17" in prompt for prompt in server.prompts)
+        assert "base = 40\n    return 10" in run.program("best").source.text("program.py")
+    else:
+        assert {row.operator for row in run.spending()} == {"rewrite"}
+
+
+def test_a_prompt_that_is_refused_costs_one_sample_and_four_in_a_row_stop_the_run(
+    start, serve, store
+):
+    filtered = Raw(400, {"error": {"message": "The prompt was filtered."}})
+    server = serve(lambda number, _: counting(number) if number in (1, 3) else filtered)
+    with pytest.raises(EvolveError, match="was filtered"):
+        start(server, 20, ONE_AT_A_TIME)
+    assert store.run().totals().outcomes == {"ok": 2, "refused": 4}
+
+
 def test_a_repair_shows_the_model_its_error(start, serve):
     def script(number, request):
         is_repair = (

@@ -67,6 +67,18 @@ def test_lessons_are_drawn_from_mixed_groups_and_outlive_a_resume(start, serve, 
     assert lesson["text"] in another.prompts[0]
 
 
+def test_a_resume_sends_the_rest_of_a_group(start, serve):
+    settings = {"experience": {"enabled": True, "batch": 1}, "prompt.reflection": 0.5}
+    server = serve(replying)
+    start(server, 2, settings)
+    run = evolve.resume(samples=8)
+    assert len(set(server.prompts[:4])) == 1
+    assert len({request["seed"] for request in server.requests[:4]}) == 4
+    assert {e.program for e in run.history() if e.sample in (1, 2, 3, 4)} == {2, 3, 4, 5}
+    assert run.stored.sample(4).notes == run.stored.sample(1).notes
+    assert any("say what idea" in prompt for prompt in server.prompts)
+
+
 def test_groups_with_equal_rewards_cost_no_reflection(start, serve, make_task):
     flat = make_task(evaluator="def evaluate(program):\n    return 1")
     run = start(serve(replying), 12, {"experience.enabled": True}, flat)

@@ -76,6 +76,14 @@ def test_simplify_removes_only_what_does_not_earn_its_place():
     assert result.files["program.py"] == "def f(x):\n    # the slope\n    y = x * 3\n    return y\n"
 
 
+def test_simplify_does_not_mix_a_lucky_cut_with_a_harmless_one():
+    lab = Lab(lambda f: -f(1))
+    parent = python("def f(x):\n    return x * 1 + 5\n")
+    for expected in ("x + 5", "x"):
+        parent = asyncio.run(Simplify().vary(Assignment(parent, lab, Random(0), trials=40)))
+        assert parent.files["program.py"] == f"def f(x):\n    return {expected}\n"
+
+
 def test_simplify_folds_chains_of_numbers():
     lab = Lab(lambda f: -sum(round(abs(f(x) - (6 * x - 1.56)), 9) for x in range(5)))
     chains = python("def f(x):\n    return x * 2 * 3 - 0.56 + 1 - 2.0\n")

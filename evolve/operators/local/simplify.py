@@ -1,8 +1,10 @@
 """Removes what does not earn its place."""
 
 import ast
+import math
+import operator
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evolve.edits.python import parses, undefined_names
 from evolve.operators.local import Assignment
@@ -19,20 +21,25 @@ class Simplify:
         return bool(places(parent))
 
     async def vary(self, assignment: Assignment) -> Source | None:
-        """Make each cut, the largest first, that leaves the score no worse."""
-        lab, best = assignment.lab, assignment.parent
-        fitness = await lab.fitness(best)
-        refused: set[tuple[str, int]] = set()
-        for _ in range(2 * assignment.trials):
-            untried = (each for each in reductions(best) if each[0] not in refused)
-            cut, child = next(untried, (None, None))
-            if cut is None or child is None:
-                break
-            if (value := await lab.fitness(child, guess=True)) >= fitness:
-                best, fitness = child, value
-            else:
-                refused.add(cut)
-        return None if best is assignment.parent else best
+        """Cuts that change nothing go first and alone, since under noise a gain may be luck."""
+        return await _cut(assignment, math.isclose) or await _cut(assignment, operator.ge)
+
+
+async def _cut(assignment: Assignment, accepts: Callable[[float, float], bool]) -> Source | None:
+    """Make each cut, the largest first, whose score is no worse and is accepted."""
+    lab, best = assignment.lab, assignment.parent
+    fitness = await lab.fitness(best)
+    refused: set[tuple[str, int]] = set()
+    for _ in range(3 * assignment.trials):
+        untried = (each for each in reductions(best) if each[0] not in refused)
+        cut, child = next(untried, (None, None))
+        if cut is None or child is None:
+            break
+        if (value := await lab.fitness(child, guess=True)) >= fitness and accepts(value, fitness):
+            best, fitness = child, value
+        else:
+            refused.add(cut)
+    return None if best is assignment.parent else best
 
 
 def reductions(source: Source) -> Iterator[tuple[tuple[str, int], Source]]:

@@ -18,6 +18,7 @@ from evolve.source import Source
 
 _LARGEST_STATEMENT = 48  # expressions; past that a statement may change, and may not grow
 _LARGEST_PART = 16
+_DRAWS = 8
 _LIBRARIES = {"np", "numpy", "math", *dir(builtins)}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 
@@ -113,6 +114,11 @@ class _Mutation:
         self._families = [_SMALL_STEPS, f"{_LEAPS} | {leaps}", f"{_CASES} | {cases}"]
 
     def of(self, node: ast.expr) -> ast.expr:
+        """Never with new arithmetic on numbers alone, which one number would do for."""
+        drawn = (self._draw(node) for _ in range(_DRAWS))
+        return next((new for new in drawn if _idle_parts(new) <= _idle_parts(node)), node)
+
+    def _draw(self, node: ast.expr) -> ast.expr:
         rng, roll = self._rng, self._rng.random()
         if isinstance(node, ast.Constant) and roll < 0.7:
             return self._nudged(node)
@@ -200,6 +206,11 @@ def _substitute(node: ast.expr, value_of: Callable[[str], ast.expr | None]) -> a
 
 def _names(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _idle_parts(node: ast.AST) -> int:
+    sums = (each for each in ast.walk(node) if isinstance(each, (ast.BinOp, ast.Compare)))
+    return sum(not _names(each) for each in sums)
 
 
 def _binds_names(node: ast.AST) -> bool:
