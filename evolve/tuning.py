@@ -45,8 +45,8 @@ async def tune_constants(task: Task, source: Source, *, method: str, evaluations
         raise UsageError(f"There is no method {method}. {suggest(method, METHODS)}")
     if not (constants := constants_in(source)):
         raise UsageError(
-            "The program's blocks hold no constant to tune. An index or a loop bound counts only "
-            "with a range on its line, such as `# tune: 1..20`."
+            "The program's blocks hold no constant to tune. An index, an exponent or a loop bound "
+            "counts only with a range on its line, such as `# tune: 1..20`."
         )
     async with solitary_pool(task) as pool:
         lab = _Lab(task, pool)

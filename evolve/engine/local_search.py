@@ -26,7 +26,7 @@ from evolve.source import Source
 
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
-_FEWEST_TRIALS, _MOST_TRIALS = 8, 40
+_FEWEST_TRIALS, _MOST_TRIALS = 8, 300
 _LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN = 2, 10  # a variation that is slower has a runaway loop
 _IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15

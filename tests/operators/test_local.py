@@ -112,6 +112,13 @@ def test_negative_literals_keep_their_meaning():
     assert child.files["program.py"] == "y = (-1.0) ** x - 5.0 * x - -6 % x\n"
 
 
+def test_tuning_finds_the_scale_of_a_zero():
+    source = python("def f():\n    return 0.0, 0.0\n")
+    lab = Lab(lambda f: -((f()[0] - 0.5) ** 2) - (1e6 * f()[1] - 0.5) ** 2)
+    result = asyncio.run(tune(source, constants_in(source), lab, trials=100, seed=0))
+    assert asyncio.run(lab.fitness(result)) > -0.01
+
+
 def test_tuning_works_at_each_scale_and_keeps_integers_and_ranges():
     source = python("def f():\n    a = 0.002, 500.0, 3\n    return *a, 1.0  # tune: 0..2\n")
 

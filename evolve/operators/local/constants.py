@@ -44,7 +44,7 @@ class Constant:
 
 
 def constants_in(source: Source) -> list[Constant]:
-    """Without those that are pinned, and without indices and loop bounds that have no range."""
+    """Without those that are pinned, and without indices, exponents and loop bounds that have no range."""
     kept = []
     for constant, is_delicate in (*_in_python(source), *_in_c_like(source)):
         note = _note_at(source.blocks[constant.block].body, constant.start)
@@ -89,8 +89,9 @@ def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:
             value = ast.literal_eval(node)
             is_whole = isinstance(value, int)
             is_mask = place.text.lstrip("-")[:2].lower() in ("0x", "0b", "0o")
+            is_power = _is_exponent(place)
             is_delicate = is_whole and (
-                is_mask or counts_or_indexes(place) or _steers_a_loop(place)
+                is_mask or is_power or counts_or_indexes(place) or _steers_a_loop(place)
             )
             yield Constant(place.block, place.start, place.end, value, is_whole), is_delicate
 
@@ -98,6 +99,14 @@ def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:
 def _is_negative_number(node: ast.AST) -> bool:
     return (
         isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and is_number(node.operand)
+    )
+
+
+def _is_exponent(place: Place) -> bool:
+    """Another power makes another formula, and spoils the constants around it."""
+    power = place.ancestors[-1]
+    return (
+        isinstance(power, ast.BinOp) and isinstance(power.op, ast.Pow) and power.right is place.node
     )
 
 

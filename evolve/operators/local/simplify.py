@@ -13,6 +13,7 @@ from evolve.operators.local.trees import Place, is_number, places, size
 from evolve.source import Source
 
 _SIGNS: dict[type, int] = {ast.Add: 1, ast.Sub: -1}
+_MOST_TRIALS = 120
 _DIGITS = 12  # so that 0.1 + 0.2 is 0.3
 
 
@@ -30,13 +31,13 @@ async def _cut(assignment: Assignment, accepts: Callable[[float, float], bool]) 
     lab, best = assignment.lab, assignment.parent
     fitness = await lab.fitness(best)
     refused: set[tuple[str, int]] = set()
-    for _ in range(3 * assignment.trials):
-        untried = (each for each in reductions(best) if each[0] not in refused)
-        cut, child = next(untried, (None, None))
+    cuts = reductions(best)
+    for _ in range(min(3 * assignment.trials, _MOST_TRIALS)):
+        cut, child = next((each for each in cuts if each[0] not in refused), (None, None))
         if cut is None or child is None:
             break
         if (value := await lab.fitness(child, guess=True)) >= fitness and accepts(value, fitness):
-            best, fitness = child, value
+            best, fitness, cuts = child, value, reductions(child)
         else:
             refused.add(cut)
     return None if best is assignment.parent else best

@@ -19,6 +19,7 @@ from evolve.source import Source
 _LARGEST_STATEMENT = 48  # expressions; past that a statement may change, and may not grow
 _LARGEST_PART = 16
 _DRAWS = 8
+_MOST_STEPS = 40  # of one climb, whose result is then checked on other seeds
 _LIBRARIES = {"np", "numpy", "math", *dir(builtins)}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 
@@ -46,7 +47,7 @@ class Splice:
         fitness = await lab.fitness(best)
         donors = rng.sample(assignment.donors, min(4, len(assignment.donors)))
         parts = [part for donor in donors for part in parts_of(donor)]
-        for _ in range(assignment.trials):
+        for _ in range(min(assignment.trials, _MOST_STEPS)):
             child = best
             for _ in range(rng.choice((1, 1, 1, 2, 2, 3))):
                 child = mutate(child, parts, rng)
@@ -204,6 +205,7 @@ def _substitute(node: ast.expr, value_of: Callable[[str], ast.expr | None]) -> a
     return result
 
 
+@lru_cache(maxsize=4096)
 def _names(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evolve.edits.python import parse, parses
 from evolve.source import Source
@@ -38,12 +39,12 @@ class Place:
     def replaced(self, new: ast.expr) -> Source:
         """With another expression here, in parentheses only where it needs them."""
         text, body = ast.unparse(new), self.source.blocks[self.block].body
-        wanted = self._statement_of(self.rewritten(f"({text})"))
         options = [self.rewritten(text)]
         if body[self.start - 1 : self.start] == "(" and body[self.end : self.end + 1] == ")":
             options.insert(0, self.rewritten(text, self.start - 1, self.end + 1))
-        same = (each for each in options if self._statement_of(each) == wanted)
-        return next(same, None) or self.rewritten(f"({text})")
+        enclosed = self.rewritten(f"({text})")
+        wanted = self._statement_of(enclosed)
+        return next((each for each in options if self._statement_of(each) == wanted), enclosed)
 
     def variables(self) -> list[str]:
         """The local names that are bound when this is reached, and the module's own constants."""
@@ -93,7 +94,9 @@ def places(source: Source) -> list[Place]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def size(node: ast.AST) -> int:
+    """The number of its expressions."""
     return sum(isinstance(each, ast.expr) for each in ast.walk(node))
 
 
