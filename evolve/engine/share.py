@@ -8,7 +8,7 @@ from evolve.sample import Sample
 
 _LEAST_SHARE, _MOST_SHARE = 0.02, 0.8
 _TURN_SECONDS = 10.0  # of a worker
-_MOST_CREDIT_SECONDS = 60.0
+_MOST_CREDIT_SECONDS = 120.0
 _HALF_LIFE_SECONDS = 600.0  # of what each side has gained and spent
 _PRIOR = [1.0, 20.0]  # gain and seconds
 
@@ -54,7 +54,7 @@ class Share:
         if self._cores:
             self._cores.watch(model_is_alone=load.sampling > 0 == load.examining + load.searching)
         since, self._credited_at = self._credited_at, time.monotonic()
-        if not self.has_the_machine:
+        if load.sampling or not self.has_the_machine:  # a turn begins with the last reply
             self._earn(self._credited_at - since)
         is_due = self._credit >= _TURN_SECONDS
         goes_on = self.has_the_machine and (self._credit > 0 or load.searching > 0)

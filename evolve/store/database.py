@@ -17,6 +17,10 @@ from evolve.store import schema
 from evolve.store.backend import Backend, backend_at, cause_of
 from evolve.store.run import Run
 
+_VERSION = sql.Table(
+    "alembic_version", sql.MetaData(), sql.Column("version_num", sql.String(32), primary_key=True)
+)
+
 
 class Store:
     """Use it with `with`."""
@@ -99,20 +103,32 @@ class Store:
         with self.engine.connect() as connection:
             tables = sql.inspect(connection).get_table_names()
             revision = None
-            if "alembic_version" in tables:
-                revision = connection.scalar(sql.text("SELECT version_num FROM alembic_version"))
+            if _VERSION.name in tables:
+                revision = connection.scalar(_VERSION.select())
         if tables and not (revision and "programs" in tables):  # others use Alembic too
             raise UsageError(f"{self.name} is another program's database. Pass another --db.")
         if revision == schema.REVISION:
             return
-        if revision is None and not create:
-            raise UsageError(f"{self.name} holds no run yet. Run `evolve start`.")
-        if revision and not any(bundled("migrations").glob(f"versions/{revision[:4]}_*.py")):
+        if revision is None:
+            if not create:
+                raise UsageError(f"{self.name} holds no run yet. Run `evolve start`.")
+            _create_tables(self.backend)
+        elif any(bundled("migrations").glob(f"versions/{revision[:4]}_*.py")):
+            upgrade(self.backend, schema.REVISION)
+        else:
             raise UsageError(
                 f"{self.name} was written by a later release (format {revision}; this one reads "
                 f"up to {schema.REVISION}). Upgrade evolve-programs to open it."
             )
-        upgrade(self.backend, schema.REVISION)
+
+
+def _create_tables(backend: Backend) -> None:
+    """Not by the migrations, since importing Alembic would delay a first run by a fifth."""
+    with backend.upgrading() as connection:
+        if not sql.inspect(connection).has_table(_VERSION.name):  # another process may be first
+            schema.metadata.create_all(connection, checkfirst=False)
+            _VERSION.create(connection)
+            connection.execute(_VERSION.insert().values(version_num=schema.REVISION))
 
 
 def upgrade(backend: Backend, revision: str) -> None:

@@ -49,7 +49,11 @@ def count_rows(store):
         }
 
 
-def test_the_migrations_give_the_schema(database):
+@pytest.mark.parametrize("by_migrations", [True, False])
+def test_the_migrations_and_a_new_database_have_the_schema(database, by_migrations):
+    if by_migrations:
+        upgrade(backend := backend_at(database), schema.REVISION)
+        backend.engine.dispose()
     with Store(database, create=True) as store, store.engine.connect() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
