@@ -16,6 +16,7 @@ from evolve.program import Program, Result
 from evolve.source import Source
 from evolve.store import Journal, Store, schema
 from evolve.store.backend import backend_at
+from evolve.store.database import upgrade
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class Constant:
 
 
 def constants_in(source: Source) -> list[Constant]:
-    """Without those that are pinned, and without indices, exponents and loop bounds that have no range."""
+    """Without pinned ones, and without indices, exponents and loop bounds that have no range."""
     kept = []
     for constant, is_delicate in (*_in_python(source), *_in_c_like(source)):
         note = _note_at(source.blocks[constant.block].body, constant.start)
