@@ -89,9 +89,8 @@ def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:
             value = ast.literal_eval(node)
             is_whole = isinstance(value, int)
             is_mask = place.text.lstrip("-")[:2].lower() in ("0x", "0b", "0o")
-            is_power = _is_exponent(place)
             is_delicate = is_whole and (
-                is_mask or is_power or counts_or_indexes(place) or _steers_a_loop(place)
+                is_mask or _is_exponent(place) or counts_or_indexes(place) or _steers_a_loop(place)
             )
             yield Constant(place.block, place.start, place.end, value, is_whole), is_delicate
 
