@@ -49,5 +49,5 @@ def command(*arguments):
 
 def evolve(folder, *arguments):
     done = subprocess.run(command(*arguments), cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)

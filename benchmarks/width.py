@@ -24,6 +24,7 @@ def evaluate(program):
     assert len(echo(numbers)) == len(numbers)
     return time.perf_counter() - start
 """
+NEAR = "def evaluate(program):\n    return -abs(program.value() - 100)\n"
 API = "import evolve; run = evolve.open_run(); run.status(); run.elites(); run.best"
 
 
@@ -31,9 +32,9 @@ def programs(folder, lines, is_marked):
     """Functions of five lines, of which the last or all may change."""
     step = "def step{0}(x):\n    y = x * 0.{0}1 + {0}\n    return max(y, 0.5) - x / 3\n\n\n"
     steps = "".join(map(step.format, range(lines // 5 - 1)))
-    value = "def value():\n    return step0(1.5)\n"
+    value = "def value():\n    return step0(4.5) + 50\n"
     marked = f"# EVOLVE-BLOCK-START\n{value}# EVOLVE-BLOCK-END\n"
-    write_task(folder, steps + (marked if is_marked else value), TRIVIAL)
+    write_task(folder, steps + (marked if is_marked else value), NEAR)
     model = ("--url", start_model(), "--set", "model.context=200000", *NATIVE)
     commands = {
         "score": ("score", *NATIVE),

@@ -40,9 +40,13 @@ class Breaks:
     stalls: bool = False
 
 
+def returning(value):
+    return f"```python\ndef value():\n    return {value}\n```"
+
+
 def counting(number, _request=None):
     """A new and better program with each reply."""
-    return f"```python\ndef value():\n    return {number + 1}\n```"
+    return returning(number + 1)
 
 
 class ScriptedServer(ThreadingHTTPServer):

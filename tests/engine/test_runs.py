@@ -12,7 +12,7 @@ from evolve.errors import EvolveError, UsageError
 from evolve.models.tokens import estimate_tokens
 from evolve.store import Store
 from evolve.task import Task
-from tests.scripted import Raw, Says, counting
+from tests.scripted import Raw, Says, counting, returning
 
 ONE_AT_A_TIME = {"workers": 1, "model.slots": 1}
 
@@ -34,10 +34,6 @@ def start(store, make_task):
         return asyncio.run(session.start(task, store))
 
     return start
-
-
-def returning(value):
-    return f"```python\ndef value():\n    return {value}\n```"
 
 
 def history(run):

@@ -9,7 +9,7 @@ import pytest
 
 import evolve
 from evolve import report
-from tests.scripted import Says, counting
+from tests.scripted import Says, counting, returning
 
 REPOSITORY = Path(__file__).parents[2]
 LESSON = "When the value is small, return a larger one."
@@ -65,6 +65,20 @@ def test_lessons_are_drawn_from_mixed_groups_and_outlive_a_resume(start, serve, 
     another = serve(replying)
     start(another, 1, lessons="lessons.txt")
     assert lesson["text"] in another.prompts[0]
+
+
+@pytest.mark.parametrize("operator", ["edit", "complete", "crossover", "repair", "best_shot"])
+def test_every_operator_shows_the_lessons_once(start, serve, make_task, operator):
+    def script(number, _):
+        return returning(f"{number} / {number % 2}")
+
+    server = serve(script, {"/props": {"total_slots": 1}})
+    experience = {"enabled": True, "lessons": [LESSON], "group_size": 2}
+    settings = {"prompt.operators": [operator], "experience": experience}
+    run = start(server, 12, settings, make_task(toml="description = 'Return much.'"))
+    assert operator in {row.operator for row in run.stored.spending()}
+    for_code = [prompt for prompt in server.prompts if "Write no code" not in prompt]
+    assert {prompt.count(LESSON) for prompt in for_code} == {1}
 
 
 def test_a_resume_sends_the_rest_of_a_group(start, serve):
