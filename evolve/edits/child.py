@@ -16,7 +16,7 @@ from evolve.sample import MAX_REPLY_CHARS
 from evolve.source import Block, Source
 
 _LONGEST_BRIDGE = 400  # characters of prose between two listings or edits that belong together
-_LONGEST_AFTERWORD = 80  # the same after the one listing that a reply was started on
+_LONGEST_AFTERWORD = 80  # the same in a reply that was started on its listing
 _LONGEST_LEAD = 200  # characters before the code; more may be reasoning
 _INTRODUCES_OLD_CODE = re.compile(
     r"(?i)^\W*((here is|here's) )?(the |your )?"
@@ -102,8 +102,9 @@ class Reader:
         answer = answer_in(partial_reply) or ""
         lead, *_, rest = re.split(r"```|<<<<<<< SEARCH|>>>>>>> REPLACE", answer) * 2
         has_moved_on = len(rest) > _LONGEST_BRIDGE
-        is_past_its_listing = was_started and not lead and answer.count("```") == 2
-        if is_past_its_listing and len(rest) > _LONGEST_AFTERWORD:
+        listings, is_in_one = divmod(answer.count("```"), 2)
+        goes_on = len(rest) > _LONGEST_AFTERWORD or listings > len(self.parent.blocks)
+        if was_started and not lead and listings and not is_in_one and goes_on:
             return True  # also if the code is broken, which a small model would go on about
         if lead.strip() and not was_started and (len(lead) > _LONGEST_LEAD or not has_moved_on):
             return False

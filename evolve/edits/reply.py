@@ -79,7 +79,9 @@ def _fenced(lines: Iterator[str], fence: str, nested: bool) -> tuple[list[str], 
 def with_start(start: str, reply: str) -> str:
     """A reply together with the start that was written for it, unless the server echoed that."""
     if start.startswith("```"):
-        closes_it = reply.count("```") % 2 == 1 and not reply.lstrip().startswith("```")
+        # A fence that names a language opens a listing, so any before it must have been closed.
+        fences = re.split(r"```\w", reply)[0].count("```")
+        closes_it = fences % 2 == 1 and not reply.lstrip().startswith("```")
         continues = closes_it or reply.startswith((")", ":"))
     elif not start.startswith("<<<"):
         continues = not reply.lstrip().startswith((start, "```", "<", "def "))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from evolve.edits import Reader, Rejection, fingerprint, interface
 from evolve.edits.outline import outline
+from evolve.edits.reply import with_start
 from evolve.source import Source
 from evolve.task import Task
 
@@ -194,6 +195,24 @@ def test_reading_stops_at_a_new_child_and_not_before():
     for broken in (needs_helper, "def f(x):\n    return (\n"):
         assert not reader.is_complete(fence(broken) + "It needs:", was_started=True)
         assert reader.is_complete(fence(broken) + prose[:100], was_started=True)
+        assert not reader.is_complete(fence(broken) + fence(broken)[:-5], was_started=True)
+        assert reader.is_complete(fence(broken) * 2, was_started=True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "continues"),
+    [
+        (" x\n```", True),
+        (" x\n```\nOr rather:\n```python\ndef f(", True),
+        (" x\n```\n" + fence(NEW), True),
+        (fence(NEW), False),
+        ("Sure:\n" + fence(NEW), False),
+        ("Sure:\n```python\ndef f(", False),
+    ],
+)
+def test_a_reply_gets_its_start_unless_it_opens_its_own_listing(reply, continues):
+    start = "```python\ndef f(x):\n    return"
+    assert with_start(start, reply) == start * continues + reply
 
 
 @given(
