@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from evolve.edits import fingerprint
 from evolve.errors import UsageError, suggest
 from evolve.evaluation import Job, LocalPool, evaluation_seed
 from evolve.evaluation.scoring import solitary_pool
@@ -25,11 +24,11 @@ class Tuned:
 class _Lab:
     def __init__(self, task: Task, pool: LocalPool) -> None:
         self._task, self._pool = task, pool
-        self._results: dict[str, Result] = {}
+        self._results: dict[int, Result] = {}
         self.evaluations = 0
 
     async def result(self, source: Source) -> Result:
-        if (mark := fingerprint(source)) not in self._results:
+        if (mark := hash(source)) not in self._results:  # the texts could be large
             self.evaluations += 1
             job = Job(source, evaluation_seed(self._task.config.seed, "score", 0))
             self._results[mark] = await self._pool.evaluate(job)

@@ -143,11 +143,12 @@ def undefined_names(code: str) -> Names:
             module = symtable.symtable(code, "program", "exec")
     except (ValueError, RecursionError, MemoryError):
         raise SyntaxError("the code is nested too deeply, or is not text") from None
-    read, bound = set(), set(_ALWAYS_DEFINED)
+    # Looking up a name scans all of its scope's definitions, so those are settled here.
+    read, bound = set(), {*_ALWAYS_DEFINED, *(each.get_name() for each in module.get_children())}
     scopes = [module]
     for scope in scopes:
         scopes += scope.get_children()
-        for symbol in scope.get_symbols():
+        for symbol in map(scope.lookup, set(scope.get_identifiers()) - bound):
             if scope is module or symbol.is_global():
                 if symbol.is_assigned() or symbol.is_imported():
                     bound.add(symbol.get_name())

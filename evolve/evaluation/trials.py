@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 
-from evolve.edits import fingerprint
 from evolve.evaluation.pool import Job, Probe
 from evolve.program import Objectives, Result
 from evolve.source import Source
@@ -16,7 +15,7 @@ class Trials:
 
     def __init__(self, objectives: Objectives, seed: int) -> None:
         self._objectives, self._seed = objectives, seed
-        self.results: dict[str, Result] = {}
+        self.results: dict[Source, Result] = {}
         self._probed_calls = 0
         self._by_answers: dict[int, Result] = {}
         self._by_questions: dict[int, Result] = {}
@@ -24,7 +23,7 @@ class Trials:
     async def fitness(
         self, source: Source, evaluate: Callable[[Job], Awaitable[Result]], *, guess: bool
     ) -> float:
-        result = self.results.get(mark := fingerprint(source))
+        result = self.results.get(source)
         if result is None:
             known = self._known() if guess else {}
             probe = Probe(self._probed_calls, list(known))
@@ -35,7 +34,7 @@ class Trials:
             ):
                 result = match
             else:
-                self._remember(mark, result)
+                self._remember(source, result)
         return self._objectives.fitness_of(result)
 
     def _known(self) -> dict[int, Result]:
@@ -44,15 +43,15 @@ class Trials:
         is_dialogue = len(self._by_questions) > 1
         return {**self._by_answers, **(self._by_questions if is_dialogue else {})}
 
-    def _remember(self, mark: str, result: Result) -> None:
-        self.results[mark] = result
+    def _remember(self, source: Source, result: Result) -> None:
+        self.results[source] = result
         if not (behaviour := result.behaviour) or behaviour.calls <= 0 or not result.ok:
             return
         if not self._probed_calls:
             share = max(_FEWEST_PROBED, round(_PROBED_SHARE * behaviour.calls))
             self._probed_calls = min(share, behaviour.calls)
             if self._probed_calls < behaviour.calls:
-                del self.results[mark]  # its next trial will note how it begins
+                del self.results[source]  # its next trial will note how it begins
                 return
         self._by_answers.setdefault(behaviour.answers, result)
         self._by_questions.setdefault(behaviour.questions, result)

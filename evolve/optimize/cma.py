@@ -4,15 +4,17 @@ import numpy as np
 
 from evolve.optimize.optimizer import Array, Optimizer, best_first
 
+_MOST_CORRELATED = 100  # dimensions; a full covariance costs their cube for each point
+
 
 class CMAES(Optimizer):
     """Once it has converged, it restarts with twice the batch (IPOP)."""
 
     def _begin(self) -> None:
-        from cmaes import CMA
+        from cmaes import CMA, SepCMA
 
         # The library needs two dimensions, so a lone coordinate gets a companion that does nothing.
-        self._cma = CMA(
+        self._cma = (CMA if self.dimension <= _MOST_CORRELATED else SepCMA)(
             np.zeros(max(2, self.dimension)),
             sigma=1.0,
             population_size=max(4, self.batch),

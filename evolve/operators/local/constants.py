@@ -66,7 +66,7 @@ def with_literals(source: Source, constants: Sequence[Constant], literals: Seque
             # `-2 ** x` and `a--2` would mean something else, and `a + -2` reads badly.
             if re.match(r"\s*(\*\*|\.[A-Za-z])", after) or before.endswith(("-", "+")):
                 literal = f"({literal})"
-            elif re.search(r"[\w)\]] [-+] $", before) and not re.match(r"\s*(%|//)", after):
+            elif re.search(r"[\w)\]] [-+] $", before[-4:]) and not re.match(r"\s*(%|//)", after):
                 before, literal = before[:-2] + ("+ " if before[-2] == "-" else "- "), literal[1:]
         bodies[constant.block] = before + literal + after
     return source.replace(bodies)
@@ -78,7 +78,7 @@ def is_pinned(place: Place) -> bool:
 
 
 def _note_at(body: str, offset: int) -> re.Match[str] | None:
-    return _NOTE.search(body[offset:].partition("\n")[0])
+    return _NOTE.search(body, offset, body.find("\n", offset) + 1 or len(body))
 
 
 def _in_python(source: Source) -> Iterator[tuple[Constant, bool]]:

@@ -19,8 +19,10 @@ from evolve.source import Source
 _LARGEST_STATEMENT = 48  # expressions; past that a statement may change, and may not grow
 _LARGEST_PART = 16
 _DRAWS = 8
+_MANY_SITES = 500  # among which two changes seldom bear on each other
 _MOST_STEPS = 40  # of one climb, whose result is then checked on other seeds
-_LIBRARIES = {"np", "numpy", "math", *dir(builtins)}
+_MODULES = {"np", "numpy", "math"}
+_LIBRARIES = {*_MODULES, *dir(builtins)}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 
 # A is the expression in hand, X another one, C a constant, and K a comparison.
@@ -47,9 +49,10 @@ class Splice:
         fitness = await lab.fitness(best)
         donors = rng.sample(assignment.donors, min(4, len(assignment.donors)))
         parts = [part for donor in donors for part in parts_of(donor)]
+        changes = (1, 1, 1, 2, 2, 3) if len(sites(best)) < _MANY_SITES else (1,)
         for _ in range(min(assignment.trials, _MOST_STEPS)):
             child = best
-            for _ in range(rng.choice((1, 1, 1, 2, 2, 3))):
+            for _ in range(rng.choice(changes)):
                 child = mutate(child, parts, rng)
             if (value := await lab.fitness(child, guess=True)) > fitness:
                 best, fitness = child, value
@@ -62,6 +65,7 @@ def sites(source: Source) -> list[Place]:
     return [place for place in places(source) if _is_site(place)]
 
 
+@lru_cache(maxsize=32)
 def parts_of(source: Source) -> list[ast.expr]:
     """A program's expressions, with the local names in them spelt out where that is short."""
     known: dict[str, ast.expr] = {}
@@ -89,8 +93,9 @@ def mutate(source: Source, parts: Sequence[ast.expr], rng: Random) -> Source:
     growth = size(new) - size(place.node)
     if growth > 0 and size(whole) + growth > _LARGEST_STATEMENT:
         new = rng.choice(operands(place.node) or [place.node])
+    child = place.replaced(new)
     try:
-        return add_missing_imports(place.replaced(new))
+        return add_missing_imports(child) if _names(new) & _MODULES else child
     except SyntaxError:
         return source
 
@@ -100,9 +105,9 @@ class _Mutation:
         self, place: Place, own: Sequence[Place], parts: Sequence[ast.expr], rng: Random
     ) -> None:
         self._rng, self._parts = rng, parts
-        self._variables = [name for name in place.variables() if any(p.text == name for p in own)]
-        self._variables = self._variables or place.variables()
-        visible = {*place.variables(), *_LIBRARIES}
+        in_scope, in_use = place.variables(), {getattr(each.node, "id", None) for each in own}
+        self._variables = [name for name in in_scope if name in in_use] or in_scope
+        visible = {*in_scope, *_LIBRARIES}
         self._own = [
             each.node
             for each in own
@@ -190,7 +195,8 @@ def _is_site(place: Place) -> bool:
     if isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
         return False
     is_container = node is getattr(parent, "iter", None) or node is getattr(parent, "func", None)
-    is_library = isinstance(node, ast.Name) and node.id in _LIBRARIES - set(place.variables())
+    name = getattr(node, "id", None)
+    is_library = name in _LIBRARIES and name not in place.variables()
     return not (
         is_container or is_library or isinstance(parent, (ast.Attribute, ast.Subscript, ast.Expr))
     )
@@ -205,7 +211,7 @@ def _substitute(node: ast.expr, value_of: Callable[[str], ast.expr | None]) -> a
     return result
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def _names(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 

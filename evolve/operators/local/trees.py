@@ -39,12 +39,14 @@ class Place:
     def replaced(self, new: ast.expr) -> Source:
         """With another expression here, in parentheses only where it needs them."""
         text, body = ast.unparse(new), self.source.blocks[self.block].body
-        options = [self.rewritten(text)]
-        if body[self.start - 1 : self.start] == "(" and body[self.end : self.end + 1] == ")":
-            options.insert(0, self.rewritten(text, self.start - 1, self.end + 1))
-        enclosed = self.rewritten(f"({text})")
-        wanted = self._statement_of(enclosed)
-        return next((each for each in options if self._statement_of(each) == wanted), enclosed)
+        before, after = self._rest_of_statement()
+        if wanted := _structure(f"{before}({text}){after}"):
+            is_enclosed = body[self.start - 1 : self.start] + body[self.end : self.end + 1] == "()"
+            if is_enclosed and _structure(before[:-1] + text + after[1:]) == wanted:
+                return self.rewritten(text, self.start - 1, self.end + 1)
+            if _structure(before + text + after) == wanted:
+                return self.rewritten(text)
+        return self.rewritten(f"({text})")
 
     def variables(self) -> list[str]:
         """The local names that are bound when this is reached, and the module's own constants."""
@@ -65,16 +67,18 @@ class Place:
                     names.update(_stored(t for each in done for t in _assigned(each)))
         return [name for name in names if name != "_"]
 
-    def _statement_of(self, source: Source) -> str | None:
-        text = source.text(source.blocks[self.block].path)
-        if not parses(text):
-            return None
-        row = self.node.lineno
-        return next(
-            (ast.dump(top) for top in parse(text).body if (top.end_lineno or 0) >= row), None
-        )
+    def _rest_of_statement(self) -> tuple[str, str]:
+        """The top-level statement before and after this, which is far less than its file."""
+        block, top = self.source.blocks[self.block], self.ancestors[1]
+        assert isinstance(top, ast.stmt)
+        above, below = self.source.around(block)
+        rows_up, rows_down = self.node.lineno - top.lineno, _end(top)[0] - _end(self.node)[0]
+        before = (above + block.body[: self.start]).rsplit("\n", rows_up + 1)[-rows_up - 1 :]
+        after = (block.body[self.end :] + below).split("\n", rows_down + 1)[: rows_down + 1]
+        return "\n".join(before), "\n".join(after)
 
 
+@lru_cache(maxsize=8)
 def places(source: Source) -> list[Place]:
     found = []
     for index, block in enumerate(source.blocks):
@@ -94,7 +98,7 @@ def places(source: Source) -> list[Place]:
     return found
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def size(node: ast.AST) -> int:
     """The number of its expressions."""
     return sum(isinstance(each, ast.expr) for each in ast.walk(node))
@@ -124,6 +128,10 @@ _TAKES_COUNTS = {
     *("range", "arange", "zeros", "ones", "empty", "eye", "reshape", "pop", "insert"),
     *("seed", "default_rng", "Random", "RandomState", "isinstance", "print"),
 }
+
+
+def _structure(code: str) -> str | None:
+    return ast.dump(parse(code)) if parses(code) else None
 
 
 def _walk(
