@@ -35,7 +35,7 @@ class Share:
         self._local, self._model = [0.0, 0.0], [0.0, 0.0]
         self._credit = _TURN_SECONDS if timed else 1.0
         self._credited_at = time.monotonic()
-        self._has_heard_model = False
+        self._has_heard_model = self._is_overdue = False
         self.has_the_machine = False
         """Whether it is local search's turn, so that no request may start."""
 
@@ -54,20 +54,20 @@ class Share:
         if self._cores:
             self._cores.watch(model_is_alone=load.sampling > 0 == load.examining + load.searching)
         since, self._credited_at = self._credited_at, time.monotonic()
-        if load.sampling or not self.has_the_machine:  # a turn begins with the last reply
+        if not self._has_begun_turn(load):
             self._earn(self._credited_at - since)
         is_due = self._credit >= _TURN_SECONDS
         goes_on = self.has_the_machine and (self._credit > 0 or load.searching > 0)
         self.has_the_machine = self._spare() == 0 and (is_due or goes_on)
+        has_waited_long = self._is_overdue or self._credit >= _MOST_CREDIT_SECONDS
+        self._is_overdue = self.has_the_machine and has_waited_long
 
     def allows(self, load: Load) -> bool:
         """Whether one more assignment may start."""
         if not self.timed:  # a child is examined in every round, so waiting for that would never do
             return not load.searching and (self._alone or self._credit > 0)
         is_idle = load.searching + load.examining < self.workers
-        has_room = load.searching < (self._spare() or 0) or (
-            self.has_the_machine and not load.sampling
-        )
+        has_room = load.searching < (self._spare() or 0) or self._has_begun_turn(load)
         return is_idle and has_room and (self._alone or self._credit > 0)
 
     def local_spent(self, seconds: float) -> None:
@@ -89,6 +89,10 @@ class Share:
 
     def restore(self, state: Any) -> None:
         self._local, self._model = state
+
+    def _has_begun_turn(self, load: Load) -> bool:
+        """It begins with the last reply, unless that takes too long to come."""
+        return self.has_the_machine and (self._is_overdue or not load.sampling)
 
     def _spare(self) -> int | None:
         """The workers that can run beside the model; None while that is being measured."""

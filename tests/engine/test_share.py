@@ -54,6 +54,19 @@ def test_a_turn_is_as_long_as_its_share_of_a_slow_reply(monkeypatch):
     assert not share.allows(Load(0, 0, 0))
 
 
+def test_a_reply_that_never_comes_takes_turns_too(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("evolve.engine.share.time", clock)
+    share, searched = beside_a_model(spare_cores=0, workers=2), []
+    for second in range(200):
+        clock.monotonic = lambda now=second: now
+        share.update(Load(1, 0, 0))
+        if share.allows(Load(1, 0, 0)):
+            share.local_spent(2)
+            searched.append(second)
+    assert searched == list(range(55, 115))
+
+
 def test_an_idea_is_followed_while_it_gains_and_then_the_seed_is_taken_again():
     ideas, rng = Ideas(), Random(0)
     assert ideas.take(rng) == SEED_ID
