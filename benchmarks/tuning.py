@@ -43,7 +43,7 @@ class Counter:
             raise Reached(self.evaluations)
         return error
 
-    async def fitness(self, source):
+    async def fitness(self, source, *, guess=False):
         exec(source.files["program.py"], names := {})
         return -self(names["x"])
 

@@ -27,11 +27,13 @@ from evolve.source import Source
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 300
+_TRIALS_FOR_A_REPEAT = 3  # or examining the results would cost as much as finding them
 _LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN = 2, 10  # a variation that is slower has a runaway loop
 _IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
-_SIMPLIFY = "simplify"
-_DONORS = 100
+_TUNING_FADES = 10
+_SIMPLIFY, _TUNE = "simplify", "tune"
+_DONORS = _REMEMBERED = 100
 _MOST_IDLE_ASSIGNMENTS = 200
 
 
@@ -66,6 +68,7 @@ class LocalSearch:
         self._ideas = Ideas()
         self._objectives = Objectives(config.objectives)
         self._simplified = [SEED_ID]
+        self._tuned: list[int] = []
         self._costs = dict.fromkeys(operators, 0.0)
         self._idle_assignments = 0
         self._donors = self._recent_sources()
@@ -124,10 +127,10 @@ class LocalSearch:
 
     def state(self) -> Any:
         learned = [part.state() for part in (self._bandit, self._share, self._ideas)]
-        return [*learned, self._costs, self._turn, self._simplified]
+        return [*learned, self._costs, self._turn, self._simplified, self._tuned]
 
     def restore(self, state: Any) -> None:
-        bandit, share, ideas, costs, self._turn, self._simplified = state
+        bandit, share, ideas, costs, self._turn, self._simplified, self._tuned = state
         self._ideas.restore(ideas)
         self._bandit.restore(bandit)
         self._share.restore(share)
@@ -179,7 +182,13 @@ class LocalSearch:
             for name, operator in self._operators.items()
             if name != _SIMPLIFY and operator.applies(parent.source)
         }
-        return (max(draws, key=draws.__getitem__), parent, island) if draws else None
+        if not draws:
+            return None
+        if _TUNE in draws:  # a program has endless splices, but tuning it again finds the same
+            draws[_TUNE] /= _TUNING_FADES ** self._tuned.count(parent.id)
+        if (name := max(draws, key=draws.__getitem__)) == _TUNE:
+            self._tuned = [*self._tuned[-_REMEMBERED:], parent.id]
+        return name, parent, island
 
     async def _search(
         self,
@@ -196,7 +205,8 @@ class LocalSearch:
         count = _FEWEST_TRIALS
         if self._share.timed:
             affordable = round(_ASSIGNMENT_SECONDS / max(parent.result.seconds, 1e-3))
-            count = min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
+            worthwhile = _TRIALS_FOR_A_REPEAT * self._examiner.repeats
+            count = min(max(affordable, worthwhile, _FEWEST_TRIALS), _MOST_TRIALS)
         start = time.monotonic()
         source = await self._operators[name].vary(
             Assignment(parent.source, lab, rng, count, donors)

@@ -15,6 +15,7 @@ from evolve import config
 from evolve.errors import EvolveError, UsageError
 from evolve.models.model import Reply, Request, Thinking
 from evolve.models.transcript import Transcript
+from evolve.models.widening import widen_where_faster
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,8 @@ class EmbeddedModel:
             cause = str(error).strip().partition("\n")[0]
             raise UsageError(f"{self.name} does not load. Check the name: {cause}") from None
         self._network = network.to(device)
+        if device.type == "cpu":
+            widen_where_faster(network)
         trained = getattr(network.config, "max_position_embeddings", _DEFAULT_CONTEXT)
         self.context = min(trained, settings.context or _DEFAULT_CONTEXT)
         self.slots = settings.slots or (4 if device.type == "cpu" else 16)

@@ -10,6 +10,8 @@ import pytest
 from evolve import report, session
 from evolve.errors import EvolveError, UsageError
 from evolve.models.tokens import estimate_tokens
+from evolve.operators.local.splice import Splice
+from evolve.operators.local.tune import Tune
 from evolve.store import Store
 from evolve.task import Task
 from tests.scripted import Raw, Says, counting, returning
@@ -330,6 +332,18 @@ def test_local_search_alone_improves_a_program_and_resumes(start, store, make_ta
     assert run.totals().programs < run.totals().evaluations / 4
     asyncio.run(session.resume(run, store, {"budget.evaluations": 350}))
     assert run.totals().evaluations >= 350
+
+
+def test_a_program_that_tuning_cannot_improve_is_left_to_splice(start, monkeypatch):
+    assignments = Counter()
+
+    async def in_vain(operator, assignment):
+        assignments[type(operator)] += 1
+
+    for operator in (Splice, Tune):
+        monkeypatch.setattr(operator, "vary", in_vain)
+    start(settings={"workers": 1})
+    assert 0 < assignments[Tune] < assignments[Splice] / 20
 
 
 def test_local_search_with_nothing_to_vary_ends(start, make_task):

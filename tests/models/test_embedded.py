@@ -55,3 +55,17 @@ def test_a_batch_with_a_cached_prefix_says_what_the_library_says_to_each_prompt_
         alone = network.generate(ids, max_new_tokens=request.max_tokens, do_sample=False)
         assert reply.text == tokenizer.decode(alone[0, ids.shape[1] :], skip_special_tokens=True)
         assert reply.prompt_tokens == ids.shape[1]
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+def test_a_widened_layer_gives_the_same_numbers_from_the_same_weights(monkeypatch, rows):
+    from evolve.models.widening import widen_where_faster
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": False})
+    torch.manual_seed(0)
+    layer, values = torch.nn.Linear(32, 600).bfloat16(), torch.randn(2, rows, 32).bfloat16()
+    plain = layer(values)
+    widen_where_faster(layer)
+    assert "forward" in vars(layer)
+    assert layer.weight.dtype == torch.bfloat16
+    torch.testing.assert_close(layer(values), plain, atol=0.02, rtol=0.02)

@@ -76,7 +76,8 @@ async def tune(
     last_gain = left
     while left > max(0, last_gain - patience):
         points = optimizer.ask().tolist()
-        values = await asyncio.gather(*(lab.fitness(written(point)) for point in points[:left]))
+        sources = map(written, points[:left])
+        values = await asyncio.gather(*(lab.fitness(each, guess=True) for each in sources))
         left -= len(points)
         if max(values) > fitness:
             best, fitness, last_gain = points[values.index(max(values))], max(values), left
