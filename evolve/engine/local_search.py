@@ -27,7 +27,7 @@ from evolve.source import Source
 _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits itself to this one
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 300
-_TRIALS_FOR_A_REPEAT = 3  # or examining the results would cost as much as finding them
+_EXAMS_IN_AN_ASSIGNMENT = 3  # or examining the results would cost as much as finding them
 _LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN = 2, 10  # a variation that is slower has a runaway loop
 _IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
@@ -202,11 +202,7 @@ class LocalSearch:
         lab: _RecordingLab | Prospect = _RecordingLab(trials, self._examiner, parent)
         if searches := self._examiner.searches:
             lab = Prospect(searches, parent, island, rng, rerun=name == RERUN)
-        count = _FEWEST_TRIALS
-        if self._share.timed:
-            affordable = round(_ASSIGNMENT_SECONDS / max(parent.result.seconds, 1e-3))
-            worthwhile = _TRIALS_FOR_A_REPEAT * self._examiner.repeats
-            count = min(max(affordable, worthwhile, _FEWEST_TRIALS), _MOST_TRIALS)
+        count = self._trials_for(parent)
         start = time.monotonic()
         source = await self._operators[name].vary(
             Assignment(parent.source, lab, rng, count, donors)
@@ -217,6 +213,15 @@ class LocalSearch:
             source = lab.find.job.source if lab.find else None
             return Finding(name, parent, island, source, cost, lab.find)
         return Finding(name, parent, island, source, cost)
+
+    def _trials_for(self, parent: Program) -> int:
+        """The time is the same for each parent, so that a slow idea cannot take over the run."""
+        if not self._share.timed:
+            return _FEWEST_TRIALS
+        exam = self._examiner.repeats * self._ledger.population.best.result.seconds
+        seconds = max(_ASSIGNMENT_SECONDS, _EXAMS_IN_AN_ASSIGNMENT * exam)
+        affordable = round(seconds / max(parent.result.seconds, 1e-3))
+        return min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
 
     def _fresh_trials(self) -> Trials:
         seed = evaluation_seed(self._config.seed, "trial", self._turn)
