@@ -114,3 +114,8 @@ def test_misuse_is_refused():
         CMAES([2.0], bounds=(0, 1))
     with pytest.raises(ValueError, match="one value for each point"):
         CMAES([2.0]).tell([1.0])
+
+
+def test_cma_es_descends_in_many_dimensions():
+    optimizer = minimize(lambda x: x @ x, METHODS["cma-es"](np.ones(300), step=0.2, seed=0), 6000)
+    assert optimizer.best_value < 300 / 10
