@@ -215,7 +215,7 @@ class LocalSearch:
         return Finding(name, parent, island, source, cost)
 
     def _trials_for(self, parent: Program) -> int:
-        """The time is the same for each parent, so that a slow idea cannot take over the run."""
+        """By time, so that a slow parent gets fewer trials than a quick one."""
         if not self._share.timed:
             return _FEWEST_TRIALS
         exam = self._examiner.repeats * self._ledger.population.best.result.seconds
