@@ -29,6 +29,8 @@ def measure(tool, sandbox, options):
 
     with tempfile.TemporaryDirectory() as task, tempfile.TemporaryDirectory() as name:
         write_task(Path(task), program, TRIVIAL)
+        if (package := options.imports.partition(".")[0]) != "numpy":
+            Path(task, "task.toml").write_text(f'sandbox.requirements = ["{package}"]')
         trial = tools.Trial(
             *(tool, evolve.Task.load(task), Path(name), start_model(reply), "scripted"),
             samples=min(options.samples, _SLOW_TOOLS_SAMPLES.get(tool, options.samples)),

@@ -27,13 +27,12 @@ def measure(tool, task, seed, options, count):
                 *(tool, task, folder, meter.url, options.model, seed, options.minutes),
                 system_suffix=options.system_suffix,
             )
-            began, programs = tools.run(trial, options.environments)
-        if tool in tools.OURS:  # its clock starts with the search, after the seed's scoring
-            began, counts = programs[0]["time"], _our_counts(folder / "evolve.db")
-        else:
-            counts = _rival_counts(programs)
+            _, programs = tools.run(trial, options.environments)
+        is_ours = tool in tools.OURS
+        counts = _our_counts(folder / "evolve.db") if is_ours else _rival_counts(programs)
+    began = programs[0]["time"]
     replies = [(at, tokens) for at, tokens in meter.replies if at <= began + 60 * options.minutes]
-    leaders = programs if tool in tools.OURS else _leaders(task, programs)
+    leaders = programs if is_ours else _leaders(task, programs)
     return {
         "replies": len(replies),
         "tokens": sum(tokens for _, tokens in replies),

@@ -62,27 +62,29 @@ def install(environments, tool):
 
 
 def run(trial, environments):
-    """When the search began, and each program that it scored, with its time, source and score."""
+    """When the tool was started, and each program that it scored, with its time, source and score."""
     if trial.tool in OURS:
         return _run_ours(trial)
     programs = install(environments, trial.tool)
     _write_adapter(trial)
     arguments = (_openevolve if trial.tool.startswith("openevolve") else _shinka)(trial)
     environment = {"PATH": f"{programs}:{os.defpath}", "HOME": trial.folder}
+    scored = trial.folder / "programs.jsonl"
     with (trial.folder / "log").open("w") as log:
         began = time.time()
         process = subprocess.Popen(
             arguments, cwd=trial.folder, env=environment, stdout=log, stderr=log, process_group=0
         )
         try:
+            while not scored.exists() and process.poll() is None:
+                time.sleep(0.1)  # its minutes start with the seed's score, as ours do
             with suppress(subprocess.TimeoutExpired):
                 status = process.wait(trial.minutes and 60 * trial.minutes)
                 assert status == 0, (trial.folder / "log").read_text()[-2000:]
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-    lines = (trial.folder / "programs.jsonl").read_text().splitlines()
-    return began, [json.loads(line) for line in lines]
+    return began, [json.loads(line) for line in scored.read_text().splitlines()]
 
 
 def _run_ours(trial):
