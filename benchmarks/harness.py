@@ -25,8 +25,9 @@ def write_task(folder, program, evaluator):
 
 def start_model(reply=counting):
     """The URL of an instant model, in a process of its own. `reply(number)` gives its text."""
-    urls = multiprocessing.Queue()
-    multiprocessing.Process(target=_serve, args=(reply, urls), daemon=True).start()
+    forking = multiprocessing.get_context("fork")  # `reply` may be a closure
+    urls = forking.Queue()
+    forking.Process(target=_serve, args=(reply, urls), daemon=True).start()
     return urls.get()
 
 

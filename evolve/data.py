@@ -1,7 +1,5 @@
 """A task's data, which may be too large to read at each start."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

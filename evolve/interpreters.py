@@ -25,6 +25,15 @@ def find_python(folder: Path, text: str) -> Path:
     return path
 
 
+def aliases_of_base(python: Path) -> list[Path]:
+    """The other names by which an environment's links reach their installation, as uv's do."""
+    base, aliases = python.resolve().parents[1], []
+    while python.is_symlink():
+        python = python.parent / python.readlink()
+        aliases += [each for each in python.parents[1:2] if each.resolve() == base != each]
+    return aliases
+
+
 def may_have_come_with(binary: Path, folder: Path) -> bool:
     """Whether one download can hold both. None holds all of a home folder, or more."""
     shared = os.path.commonpath([binary.resolve(), folder])

@@ -1,7 +1,5 @@
 """Programs, what evaluating them gives, and how they rank."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

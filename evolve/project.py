@@ -1,7 +1,5 @@
 """An existing project: the files that a candidate may see, and the parts of them that evolve."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """A stored run as plain data: what `--json` prints."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Scores a run's elites again after its task has changed, so that the run can go on."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import tomllib

@@ -1,7 +1,5 @@
 """Starts and resumes runs: checks everything, puts the parts together, and runs the engine."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, closing

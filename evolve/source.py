@@ -1,7 +1,5 @@
 """A program's files, as frozen text with blocks that may change."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

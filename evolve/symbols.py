@@ -1,7 +1,5 @@
 """The names that a Python module and its classes define, and where."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass

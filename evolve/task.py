@@ -1,7 +1,5 @@
 """A task: a folder with a seed program, an evaluator, and optionally `task.toml`."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil

@@ -1,7 +1,5 @@
 """What the runs of several variants say about them, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import TYPE_CHECKING, Any

@@ -7,6 +7,7 @@ import site
 import sys
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 
@@ -28,7 +29,16 @@ class Libraries:
         if self._installed:
             sys.path.insert(0, self._installed)
         if self._python:  # it was started without `site`, which runs an environment's .pth files
-            sys.executable = self._python
-            site.main()
+            _enter_environment(self._python)
         with suppress(ImportError):
             import_module("numpy.random")
+
+
+def _enter_environment(python: str) -> None:
+    sys.executable = python
+    prefix = Path(python).parents[1]
+    # Since 3.14, `site` leaves this to the start-up, which was that of the base interpreter.
+    if sys.version_info >= (3, 14) and (prefix / "pyvenv.cfg").exists():
+        sys.prefix = sys.exec_prefix = str(prefix)
+        site.PREFIXES = [sys.prefix]
+    site.main()

@@ -62,7 +62,7 @@ def install(environments, tool):
 
 
 def run(trial, environments):
-    """When the tool was started, and each program that it scored, with its time, source and score."""
+    """When the tool was started, and the time, source and score of each program that it scored."""
     if trial.tool in OURS:
         return _run_ours(trial)
     programs = install(environments, trial.tool)

@@ -4,13 +4,12 @@ import asyncio
 import atexit
 import threading
 from collections.abc import Callable, Coroutine
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-Value = TypeVar("Value")
 _GLANCE_SECONDS = 0.05
 
 
-class Background(Generic[Value]):
+class Background[Value]:
     def __init__(
         self, work: Coroutine[Any, Any, Value], interrupted: threading.Event | None = None
     ) -> None:

@@ -1,7 +1,5 @@
 """Checks a task."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Unpack
 
 from evolve.api.flags import Flags, flagged

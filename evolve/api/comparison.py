@@ -1,7 +1,5 @@
 """Runs variants of the settings at one budget, over several seeds."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import logging

@@ -1,12 +1,8 @@
 """The short names of the commonest settings, which the command line has as flags."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from typing_extensions import TypedDict  # pydantic checks no other before Python 3.12
+from typing import Any, TypedDict
 
 from evolve.config import Config, SandboxKind, Settings
 from evolve.errors import UsageError, suggest

@@ -1,7 +1,5 @@
 """Starts, resumes and opens runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack

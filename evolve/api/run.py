@@ -1,7 +1,5 @@
 """A run, to read, follow and steer."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Work on one program, outside any run."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

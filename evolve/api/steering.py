@@ -1,7 +1,5 @@
 """Checks a user's commands, and hands them to a run."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from pathlib import Path

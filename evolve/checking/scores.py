@@ -1,7 +1,5 @@
 """Finds out whether the score tells good programs from bad, and from noise."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Shows a run's progress: live on a terminal, and as plain lines elsewhere."""
 
-from __future__ import annotations
-
 import gc
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Commands that run the engine."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -51,7 +51,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [[inert(str(cell)).replace("\n", " ") for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def metrics_text(metrics: Mapping[str, float]) -> str:

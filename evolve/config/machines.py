@@ -1,7 +1,5 @@
 """The settings of what does the work: sandboxes, clusters and models."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Annotated, Literal

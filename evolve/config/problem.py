@@ -1,7 +1,5 @@
 """The settings that say what is to be improved, and how it is judged."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from pydantic import (

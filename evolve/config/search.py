@@ -1,7 +1,5 @@
 """The settings of the search."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import (

@@ -1,7 +1,5 @@
 """What all sections of the settings share."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from pydantic import (

@@ -1,7 +1,5 @@
 """All the settings together, and how they are read and changed."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Iterable, Mapping
 from operator import attrgetter

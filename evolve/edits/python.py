@@ -24,7 +24,7 @@ def parse(code: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
-    except (ValueError, RecursionError, MemoryError):
+    except ValueError, RecursionError, MemoryError:
         raise SyntaxError("the code is nested too deeply, or is not text") from None
 
 
@@ -141,7 +141,7 @@ def undefined_names(code: str) -> Names:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = symtable.symtable(code, "program", "exec")
-    except (ValueError, RecursionError, MemoryError):
+    except ValueError, RecursionError, MemoryError:
         raise SyntaxError("the code is nested too deeply, or is not text") from None
     # Looking up a name scans all of its scope's definitions, so those are settled here.
     read, bound = set(), {*_ALWAYS_DEFINED, *(each.get_name() for each in module.get_children())}

@@ -51,7 +51,7 @@ class Examiner:
         indices = range(done, self.repeats)[: self.bench.pool.width if done else 1]
         jobs = [Job(child.source, evaluation_seed(self._run_seed, "score", n)) for n in indices]
         results = await asyncio.gather(*map(self.bench.run, jobs))
-        recorded = map(partial(self.bench.record, child, "score"), jobs, results)
+        recorded = map(partial(self.bench.record, child, "score"), jobs, results, strict=True)
         return replace(child, results=(*child.results, *recorded))
 
     async def _gates(self, program: Program, purpose: str, job: Job) -> Result | None:

@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 Kind = Literal["sample", "exam", "search"]
-Value = TypeVar("Value")
 
 
 class Jobs:
@@ -23,7 +22,7 @@ class Jobs:
     def count(self, *kinds: Kind) -> int:
         return sum(kind in kinds for kind, _ in self._jobs.values())
 
-    def start(
+    def start[Value](
         self, kind: Kind, work: Coroutine[Any, Any, Value], then: Callable[[Value], None]
     ) -> None:
         self._jobs[asyncio.create_task(work)] = kind, then

@@ -1,7 +1,5 @@
 """Decides when local search runs, on which program, and with which operator."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import deque

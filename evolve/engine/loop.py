@@ -1,7 +1,5 @@
 """The loop that keeps the models and the evaluators busy."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from functools import partial

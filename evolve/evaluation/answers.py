@@ -1,7 +1,5 @@
 """Serves the fixture `model`. The sandbox has no network, so its prompts come here."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Gives an evaluation cores or a GPU that no other evaluation on this machine is using."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import platform

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import re
+import sysconfig
 import tarfile
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,7 +23,8 @@ from evolve.slow_work import SlowWork
 from evolve.task import Task
 
 log = logging.getLogger(__name__)
-_DEFAULT_BASE = "python:3.12-slim"
+# The engine checks a child's syntax with its own parser.
+_DEFAULT_BASE = f"python:{sysconfig.get_python_version()}-slim"
 
 
 def sandbox_image(client: DockerClient, task: Task) -> str:

@@ -22,7 +22,7 @@ def find_gpus(numbers: Sequence[int]) -> dict[int, Gpu]:
         return {}
     try:
         report = subprocess.run(["nvidia-smi", "-q", "-x"], capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise UsageError(
             "[sandbox] gpus needs NVIDIA's driver, and `nvidia-smi` does not run here. "
             "Install it, or pass --set 'sandbox.gpus=[]'."

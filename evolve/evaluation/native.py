@@ -10,7 +10,7 @@ from evolve.evaluation.gpus import SHARED_DEVICES, find_gpus
 from evolve.evaluation.requirements import folder_with
 from evolve.evaluation.worker import Launch, WorkerLost
 from evolve.folders import place_of
-from evolve.interpreters import find_python, toolchain_parts
+from evolve.interpreters import aliases_of_base, find_python, toolchain_parts
 from evolve.task import Task
 
 ENVIRONMENT = {
@@ -47,7 +47,8 @@ def launch(isolation: str, task: Task) -> Launch:
         setup["libraries"] = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         if installed := folder_with(settings.requirements):
             setup["installed"] = str(installed)
-    setup["toolchains"] = [str(part) for prefix in prefixes for part in toolchain_parts(prefix)]
+    shown = [*prefixes, *aliases_of_base(python)]
+    setup["toolchains"] = [str(part) for prefix in shown for part in toolchain_parts(prefix)]
     path = [*(prefix / "bin" for prefix in prefixes), python.parent, "/usr/local/bin", os.defpath]
     return Launch(
         kind="none" if isolation == "none" else "native",

@@ -1,7 +1,5 @@
 """Hands jobs to warm workers."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import math

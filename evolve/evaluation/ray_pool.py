@@ -1,7 +1,5 @@
 """Workers on the nodes of a Ray cluster."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import socket

@@ -1,7 +1,5 @@
 """The engine's handle on one warm worker: a process that speaks the supervisor's protocol."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

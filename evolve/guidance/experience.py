@@ -4,8 +4,6 @@ The best and the worst of a group are summarised, and then compared. The lesson 
 group's semantic advantage. A batch of them is consolidated into the pool.
 """
 
-from __future__ import annotations
-
 import math
 from random import Random
 from typing import Any

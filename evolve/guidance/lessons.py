@@ -1,7 +1,5 @@
 """A pool of short lessons, and the operations by which a model may change it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, TypedDict

@@ -1,7 +1,5 @@
 """One event of a streamed reply, in whichever shape the server gives it."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from evolve.models.http import Refusal
@@ -34,7 +32,7 @@ class Chunk(NamedTuple):
                 choice.get("finish_reason") or ("stop" if "message" in choice else None),
                 _usage(event["usage"]) if event.get("usage") else None,
             )
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             raise Refusal(200, f"the reply is no chat completion: {event!r:.200}") from None
 
 

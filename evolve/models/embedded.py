@@ -1,7 +1,5 @@
 """A model that runs in this process, on Hugging Face Transformers."""
 
-from __future__ import annotations
-
 import asyncio
 import copy
 import logging

@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible endpoint."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import re

@@ -1,7 +1,5 @@
 """One endpoint's connection, and what its errors mean."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Finds out which server is behind a URL, and what it really has loaded."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -50,7 +48,7 @@ async def identify(connection: Connection, listing: Mapping[str, Any]) -> Server
     for probe in (_llama_cpp, _ollama, _lm_studio, _llama_cpp_python):
         try:
             return await probe(connection, root, listing["id"])
-        except (Refusal, LookupError, TypeError, AttributeError):
+        except Refusal, LookupError, TypeError, AttributeError:
             continue  # it is another kind of server
     return Server()
 

@@ -1,7 +1,5 @@
 """Turns a selection into a request that fits its model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The run's models: which to ask, for what, and in which style."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Renders prompts that fit a model's context."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial

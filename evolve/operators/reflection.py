@@ -1,7 +1,5 @@
 """Puts the guidance's questions to the models, within a share of the samples."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Coroutine
 from dataclasses import dataclass, replace

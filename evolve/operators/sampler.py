@@ -1,7 +1,5 @@
 """Asks the models, and turns their replies into children."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, replace
 from random import Random

@@ -112,7 +112,8 @@ class AntitheticES(_Descent):
     def _propose(self) -> Array:
         self._directions = self._normal(self.batch // 2)
         self._radius = min(1.0, self._length)
-        return self._point + self._radius * np.vstack([self._directions, -self._directions])
+        mirrored: Array = np.vstack([self._directions, -self._directions])
+        return self._point + self._radius * mirrored
 
     def _learn(self, points: Array, values: Array) -> None:
         worked = values[np.isfinite(values)]

@@ -30,7 +30,7 @@ class NaturalES(Optimizer):
 
     def _propose(self) -> Array:
         self._noise = self._normal(self.batch)
-        return self._mean + self._noise @ self._factor.T
+        return np.asarray(self._mean + self._noise @ self._factor.T)
 
     def _learn(self, points: Array, values: Array) -> None:
         utilities = np.full(self.batch, -1 / self.batch)

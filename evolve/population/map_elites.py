@@ -1,7 +1,5 @@
 """MAP-Elites: the best program of each kind, on a grid or in Voronoi cells."""
 
-from __future__ import annotations
-
 from bisect import insort
 from collections.abc import Mapping, Sequence
 from functools import cache

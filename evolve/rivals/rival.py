@@ -1,7 +1,5 @@
 """What is common to both formats."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

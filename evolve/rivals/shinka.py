@@ -62,7 +62,7 @@ def _launchers_message(folder: Folder) -> str:
     """The description is often a string in the script that starts the run, which is not run."""
     try:
         tree = ast.parse(folder.text(folder.pick("run_evo.py", "run*.py")))
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return ""
     for node in ast.walk(tree):
         match node:

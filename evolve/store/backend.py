@@ -53,7 +53,7 @@ def backend_at(place: str) -> Backend:
     try:
         # An @ in a password would make the rest of it the host, which errors show.
         url = sql.make_url(_PASSWORD.sub(_with_at_signs_quoted, place.strip()))
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = sql.URL.create("unknown")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return Postgres(url)

@@ -1,7 +1,5 @@
 """Queries for lists and charts. Their answers stay small, however long the run is."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass

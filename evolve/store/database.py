@@ -1,7 +1,5 @@
 """Opens a database, brings it up to date, and finds its runs."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager

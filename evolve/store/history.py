@@ -1,7 +1,5 @@
 """Reads what happened in a run, in order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any

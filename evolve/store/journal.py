@@ -1,7 +1,5 @@
 """Writes a run. What is written between two commits is stored whole, or not at all."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import time

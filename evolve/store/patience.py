@@ -4,14 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
 from evolve.store.backend import Backend, cause_of
 
 log = logging.getLogger(__name__)
-Value = TypeVar("Value")
 
 _LONGEST_WAIT = 5.0
 
@@ -25,7 +23,7 @@ class Patience:
         """In seconds."""
         self.was_interrupted = False
 
-    def __call__(self, action: Callable[[], Value]) -> Value:
+    def __call__[Value](self, action: Callable[[], Value]) -> Value:
         """Repeat the action until it works. After an interruption, its error is raised."""
         try:
             return action()
@@ -38,7 +36,7 @@ class Patience:
             finally:
                 self.waited += time.monotonic() - since
 
-    def _repeat(self, action: Callable[[], Value]) -> Value:
+    def _repeat[Value](self, action: Callable[[], Value]) -> Value:
         pause = 0.0
         while True:
             try:

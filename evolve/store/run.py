@@ -1,7 +1,5 @@
 """Reads a stored run. That is safe while the run goes on."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence

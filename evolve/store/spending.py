@@ -1,7 +1,5 @@
 """What a run's samples cost, by kind. A stored tally saves adding up a long run each time."""
 
-from __future__ import annotations
-
 from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -36,7 +34,8 @@ def spending(run: Run, until: int = 2**31 - 1) -> list[Spending]:
     sums: dict[tuple[Any, ...], list[Any]] = {}
     for row in (*stored["groups"], *run.rows(newer)):
         key = tuple(row[: len(kind)])
-        sums[key] = list(map(add, sums.get(key, [0] * len(row)), row[len(kind) :]))
+        amounts = row[len(kind) :]
+        sums[key] = list(map(add, sums.get(key, [0] * len(amounts)), amounts, strict=True))
     return [Spending(*key, *sums[key]) for key in sorted(sums)]
 
 

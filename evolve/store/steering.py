@@ -1,7 +1,5 @@
 """Commands for a run. Any process may give one, and the run's engine answers it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime

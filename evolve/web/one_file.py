@@ -1,7 +1,5 @@
 """Writes the page with its data in it, as a report that needs no server."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Serves the page and its data."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import socket

@@ -1,7 +1,5 @@
 """The plain data behind each view of the page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Any

@@ -67,7 +67,7 @@ def test_timed_evaluations_have_cores_of_their_own(make_task):
 def test_with_a_gpu_a_program_can_do_what_cuda_needs_and_no_more(make_task):
     place = """(
         open(f"/proc/self/task/{os.getpid()}/comm", "w").write("cuda"),
-        os.memfd_create("cuda") > 0,
+        __import__("ctypes").CDLL(None).memfd_create(b"cuda", 0) > 0,
         os.access("/proc/sys/kernel/core_pattern", os.W_OK),
     )"""
     evaluator = f"def evaluate(program): return program.visit({place!r})"

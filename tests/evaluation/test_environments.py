@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import subprocess
 import sys
 import venv
 import zipfile
@@ -73,6 +74,15 @@ def test_an_environment_of_ones_own_runs_confined(isolation, make_task, tmp_path
 
 
 @native_only
+def test_an_environment_may_reach_its_base_through_a_link(isolation, make_task, tmp_path):
+    (alias := tmp_path / "latest").symlink_to(sys.base_prefix)
+    subprocess.run([alias / "bin/python3", "-m", "venv", "--without-pip", tmp_path / "env"])
+    evaluator = "def evaluate(shell): return int(shell(['python', '-c', 'print(7)']).stdout)"
+    task = Task.load(make_task(evaluator=evaluator, toml='[sandbox]\npython = "../env"'))
+    assert evaluate_all(task)[0].metrics == {"score": 7}
+
+
+@native_only
 def test_a_toolchain_shows_its_programs_and_nothing_else(isolation, make_task, tmp_path):
     (tmp_path / "kit" / "bin").mkdir(parents=True)
     (tmp_path / "kit" / "credentials").write_text("1")
@@ -113,7 +123,7 @@ def test_an_interpreter_decides_the_sandbox(make_task, caplog):
     assert "Sandbox: native" in caplog.messages
 
 
-BASE = os.environ.get("EVOLVE_BASE_IMAGE", "python:3.12-slim")
+BASE = os.environ.get("EVOLVE_BASE_IMAGE", "python:3.15-slim")
 
 
 def test_an_image_with_requirements_is_built_once(needs_docker, make_task, caplog):

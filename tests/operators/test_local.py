@@ -28,7 +28,7 @@ class Lab:
         try:
             exec(source.files["program.py"], names := {})
             return self._score(names["f"])
-        except (ArithmeticError, NameError, TypeError):
+        except ArithmeticError, NameError, TypeError:
             return -math.inf
 
 

@@ -1,7 +1,5 @@
 """Finds the numbers in a program's blocks, and writes new ones in their place."""
 
-from __future__ import annotations
-
 import ast
 import math
 import re

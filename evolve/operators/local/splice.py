@@ -1,7 +1,5 @@
 """Mutates and recombines the expressions of Python blocks. It knows nothing of any task."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import copy

@@ -1,7 +1,5 @@
 """Edits the syntax tree of a Python block through its text, so that the rest keeps its layout."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
