@@ -37,6 +37,7 @@ def fill(database, folder, programs):
         ledger = Ledger(journal, Population(task.config, TopK), task.objectives)
         ledger.begin(Program(SEED_ID, task.seed, (), "seed", 0, (Result("ok", {"score": 1}),)))
         journal.add_evaluation(SEED_ID, "score", 0, ledger.population.best.result)
+        journal.save_states({"calls": {}})
         journal.start(task)
         journal.commit()
         for number in range(1, programs):
