@@ -6,6 +6,7 @@ It runs in a folder with `adapter.json`, and logs each program that it scores.
 import inspect
 import json
 import runpy
+import signal
 import sys
 import time
 from pathlib import Path
@@ -36,7 +37,14 @@ def evaluate(path):
             log.write(json.dumps({**record, "time": time.time()}) + "\n")
 
 
+def _time_is_up(*_):
+    raise TimeoutError(f"stopped at the time limit of {TASK['seconds']:g} s")
+
+
 if __name__ == "__main__":
+    # ShinkaEvolve's own limit counts the model's time too, so a slow model would fail every child.
+    signal.signal(signal.SIGALRM, _time_is_up)
+    signal.setitimer(signal.ITIMER_REAL, TASK["seconds"])
     flags = dict(zip(sys.argv[1::2], sys.argv[2::2], strict=True))
     result, folder = evaluate(flags["--program_path"]), Path(flags["--results_dir"])
     error = result.get("error")

@@ -118,6 +118,7 @@ def _write_adapter(trial):
         "direction": task.config.objectives[name],
         "parameters": task.config.parameters,
         "seed": trial.seed,
+        "seconds": task.config.limits.seconds,
     }
     program = task.seed.files[task.seed.entry]
     if "EVOLVE-BLOCK" not in program:  # ShinkaEvolve needs them
@@ -160,10 +161,8 @@ def _shinka(trial):
     }
     if trial.tool.endswith("rewrite"):
         evolution |= {"patch_types": ["full"], "patch_type_probs": [1.0]}
-    limit = time.strftime("%H:%M:%S", time.gmtime(trial.task.config.limits.seconds))
     jobs = dict.fromkeys(["max_evaluation_jobs", "max_proposal_jobs"], _workers(trial))
-    config = {"evo": evolution, "job": {"time": limit}, **jobs}
-    (trial.folder / "shinka.yaml").write_text(json.dumps(config))
+    (trial.folder / "shinka.yaml").write_text(json.dumps({"evo": evolution, **jobs}))
     return [
         *("shinka_run", "--task-dir", ".", "--results_dir", "results"),
         *("--config-fname", "shinka.yaml", "--num_generations", str(trial.samples or _ENDLESS)),
