@@ -29,7 +29,7 @@ def aliases_of_base(python: Path) -> list[Path]:
     """The other names by which an environment's links reach their installation, as uv's do."""
     base, aliases = python.resolve().parents[1], []
     while python.is_symlink():
-        python = python.parent / python.readlink()
+        python = Path(os.path.normpath(python.parent / python.readlink()))
         aliases += [each for each in python.parents[1:2] if each.resolve() == base != each]
     return aliases
 

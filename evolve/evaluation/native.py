@@ -47,7 +47,7 @@ def launch(isolation: str, task: Task) -> Launch:
         setup["libraries"] = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         if installed := folder_with(settings.requirements):
             setup["installed"] = str(installed)
-    shown = [*prefixes, *aliases_of_base(python)]
+    shown = prefixes + (aliases_of_base(python) if settings.python else [])
     setup["toolchains"] = [str(part) for prefix in shown for part in toolchain_parts(prefix)]
     path = [*(prefix / "bin" for prefix in prefixes), python.parent, "/usr/local/bin", os.defpath]
     return Launch(
