@@ -26,12 +26,13 @@ def find_python(folder: Path, text: str) -> Path:
 
 
 def aliases_of_base(python: Path) -> list[Path]:
-    """The other names by which an environment's links reach their installation, as uv's do."""
-    base, aliases = python.resolve().parents[1], []
-    while python.is_symlink():
+    """The other names by which an environment's links reach their installation."""
+    base, hops = python.resolve().parents[1], []
+    while python.is_symlink() and python not in hops:
+        hops.append(python)
         python = Path(os.path.normpath(python.parent / python.readlink()))
-        aliases += [each for each in python.parents[1:2] if each.resolve() == base != each]
-    return aliases
+    prefixes = (hop.parent.parent for hop in [*hops, python])
+    return [prefix for prefix in prefixes if prefix != base and prefix.resolve() == base]
 
 
 def may_have_come_with(binary: Path, folder: Path) -> bool:
