@@ -198,8 +198,8 @@ def composer_for(
     timed = not _is_reproducible(pool, models)
     size = task.seed.size // len(task.seed.blocks)  # a rewrite is of one block
     ensemble = Ensemble(models, operators, config.prompt.styles, timed=timed, size=size)
-    for_speed = is_timed(pool.fixtures["evaluate"])
-    return Composer(task, calls, ensemble, _guidance(config), lookup, is_timed=for_speed)
+    for_speed = is_timed(pool.fixtures["evaluate"]) or task.times_by_hand
+    return Composer(task, calls, ensemble, _guidance(config), lookup, for_speed=for_speed)
 
 
 def _local_operators(config: Config) -> dict[str, LocalOperator]:

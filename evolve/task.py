@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tomllib
 from collections.abc import Collection, Mapping
@@ -22,6 +23,8 @@ from evolve.trust import require_harmless, require_no_way_out
 
 MAX_PROGRAM_BYTES = 2 * 2**20
 MAX_TASK_BYTES = 256 * 2**20
+_CLOCK = re.compile(r"\b(perf_counter|process_time|monotonic|timeit|time\.time)")
+_TIME_WORD = re.compile(r"(?i)(^|_)(\w*seconds|secs?|[mnu]?s|(run)?time|latency|speed(up)?)($|_)")
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,11 @@ class Task:
         """Its text."""
         name = self.rival.settings["evaluator"] if self.rival else EVALUATOR
         return self.files[name].decode(errors="replace")
+
+    @property
+    def times_by_hand(self) -> bool:
+        """Whether the first objective is a time, by its name, and the evaluator reads a clock."""
+        return bool(_TIME_WORD.search(self.objectives.first) and _CLOCK.search(self.evaluator))
 
     @property
     def config_text(self) -> str:

@@ -147,7 +147,7 @@ def test_a_link_inside_a_task_is_followed_but_no_hidden_one_by_a_template(make_t
     task = Task.load(folder)
     assert task.files["b.txt"] == b"a"
     with pytest.raises(UsageError, match=r"\.link"):
-        Prompts(task, {}, [], is_timed=False).render("mine.j2")
+        Prompts(task, {}, [], for_speed=False).render("mine.j2")
 
 
 EVALUATOR = """

@@ -1,10 +1,9 @@
 """Decides when local search runs, on which program, and with which operator."""
 
-import asyncio
 import time
 from collections import deque
 from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
@@ -14,11 +13,12 @@ from evolve.engine.ideas import Ideas
 from evolve.engine.ledger import Ledger
 from evolve.engine.search_mode import Attempt, Prospect, Rerun
 from evolve.engine.share import Load, Share
-from evolve.evaluation import Job, evaluation_seed
+from evolve.engine.trial_lab import TrialLab
+from evolve.evaluation import evaluation_seed
 from evolve.evaluation.trials import Trials
 from evolve.operators.bandit import Bandit
 from evolve.operators.local import Assignment, LocalOperator
-from evolve.program import RERUN, SEED_ID, USER, Objectives, Program, Result
+from evolve.program import RERUN, SEED_ID, USER, Objectives, Program
 from evolve.sample import Sample
 from evolve.source import Source
 
@@ -26,7 +26,6 @@ _TRIALS_ON_A_SEED = 400  # then a fresh one is taken, before the search fits its
 _ASSIGNMENT_SECONDS = 6
 _FEWEST_TRIALS, _MOST_TRIALS = 8, 300
 _EXAMS_IN_AN_ASSIGNMENT = 3  # or examining the results would cost as much as finding them
-_LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN = 2, 10  # a variation that is slower has a runaway loop
 _IDEAS_SHARE = _HOLDERS_SHARE = 0.5
 _SIMPLIFY_SHARE = 0.15
 _TUNING_FADES = 10
@@ -42,6 +41,8 @@ class Finding:
     island: int
     source: Source | None
     cost: float
+    has_leeway: bool = True
+    """Whether the evaluator took more than one set of answers."""
     attempt: Attempt | None = None
     """In search mode: the trial that gained, which may never do so again."""
 
@@ -99,7 +100,7 @@ class LocalSearch:
         return self.next(load)
 
     def finished(self, finding: Finding) -> None:
-        self._share.local_spent(finding.cost)
+        self._share.local_spent(finding.cost, has_leeway=finding.has_leeway)
         self._costs[finding.operator] += finding.cost
         self._bandit.learn(finding.operator, 0.0, finding.cost)
 
@@ -197,7 +198,7 @@ class LocalSearch:
         trials: Trials,
         donors: list[Source],
     ) -> Finding:
-        lab: _RecordingLab | Prospect = _RecordingLab(trials, self._examiner, parent)
+        lab: TrialLab | Prospect = TrialLab(trials, self._examiner, parent)
         if searches := self._examiner.searches:
             lab = Prospect(searches, parent, island, rng, rerun=name == RERUN)
         count = self._trials_for(parent)
@@ -209,8 +210,8 @@ class LocalSearch:
         cost = time.monotonic() - start if self._share.timed else lab.evaluations / 10
         if isinstance(lab, Prospect):
             source = lab.find.job.source if lab.find else None
-            return Finding(name, parent, island, source, cost, lab.find)
-        return Finding(name, parent, island, source, cost)
+            return Finding(name, parent, island, source, cost, attempt=lab.find)
+        return Finding(name, parent, island, source, cost, lab.has_leeway)
 
     def _trials_for(self, parent: Program) -> int:
         """By time, so that a slow parent gets fewer trials than a quick one."""
@@ -224,21 +225,3 @@ class LocalSearch:
     def _fresh_trials(self) -> Trials:
         seed = evaluation_seed(self._config.seed, "trial", self._turn)
         return Trials(self._objectives, seed)
-
-
-class _RecordingLab:
-    """Runs one trial at a time, so that an assignment takes one worker."""
-
-    def __init__(self, trials: Trials, examiner: Examiner, parent: Program) -> None:
-        self._trials, self._examiner, self._parent = trials, examiner, parent
-        self._turn = asyncio.Lock()
-        self.evaluations = 0
-
-    async def fitness(self, source: Source, *, guess: bool = False) -> float:
-        async with self._turn:
-            return await self._trials.fitness(source, self._evaluate, guess=guess)
-
-    async def _evaluate(self, job: Job) -> Result:
-        self.evaluations += 1
-        seconds = max(_LEAST_TRIAL_SECONDS, _MOST_SLOWDOWN * self._parent.result.seconds)
-        return await self._examiner.trial(replace(job, seconds=seconds), self._parent)

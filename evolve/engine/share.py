@@ -10,7 +10,8 @@ _LEAST_SHARE, _MOST_SHARE = 0.02, 0.8
 _TURN_SECONDS = 10.0  # of a worker
 _MOST_CREDIT_SECONDS = 120.0
 _HALF_LIFE_SECONDS = 600.0  # of what each side has gained and spent
-_PRIOR = [1.0, 20.0]  # gain and seconds
+_PRIOR_SECONDS = 20.0  # in which each side is expected to gain once, before it has shown more
+_HOPE_FADES = 3
 
 
 class Load(NamedTuple):
@@ -33,6 +34,7 @@ class Share:
     def __init__(self, workers: int, cores: SpareCores | None, *, alone: bool, timed: bool) -> None:
         self.workers, self._cores, self._alone, self.timed = workers, cores, alone, timed
         self._local, self._model = [0.0, 0.0], [0.0, 0.0]
+        self._hope = 1.0  # local search's expected gain in those seconds
         self._credit = _TURN_SECONDS if timed else 1.0
         self._credited_at = time.monotonic()
         self._has_heard_model = self._is_overdue = False
@@ -42,8 +44,8 @@ class Share:
     @property
     def value(self) -> float:
         local, model = (
-            (gain + _PRIOR[0]) / (seconds + _PRIOR[1])
-            for gain, seconds in (self._local, self._model)
+            (gain + hope) / (seconds + _PRIOR_SECONDS)
+            for gain, seconds, hope in ((*self._local, self._hope), (*self._model, 1.0))
         )
         return min(max(local / (local + model), _LEAST_SHARE), _MOST_SHARE)
 
@@ -70,7 +72,9 @@ class Share:
         has_room = load.searching < (self._spare() or 0) or self._has_begun_turn(load)
         return is_idle and has_room and (self._alone or self._credit > 0)
 
-    def local_spent(self, seconds: float) -> None:
+    def local_spent(self, seconds: float, *, has_leeway: bool) -> None:
+        """Where all valid variations give the same answers, a gain takes a new algorithm."""
+        self._hope = 1.0 if has_leeway else self._hope / _HOPE_FADES
         self._credit -= seconds
         _add(self._local, 0.0, seconds / self.workers)
 

@@ -46,14 +46,14 @@ class Composer:
         guidance: Mapping[str, Guidance],
         lookup: Callable[[int], Program],
         *,
-        is_timed: bool,
+        for_speed: bool,
     ) -> None:
         self.ensemble, self.guidance, self.lookup = ensemble, guidance, lookup
         self._seed = lookup(SEED_ID)
         plugins = [*guidance.values(), *ensemble.operators.values()]
-        self._prompts = Prompts(task, calls, plugins, is_timed=is_timed)
+        self._prompts = Prompts(task, calls, plugins, for_speed=for_speed)
         # Where only the code says what the answers are, the model has to see all of it.
-        self._may_hide_code = bool(task.description) and not (is_timed or task.project)
+        self._may_hide_code = bool(task.description) and not (for_speed or task.project)
         self._context = {model: context_for(model, task) for model in ensemble.models}
         self._needed = interface(task.seed, task.evaluator)
         self.rewrites = 0

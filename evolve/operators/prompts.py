@@ -81,7 +81,7 @@ class Material:
 
 class Prompts:
     def __init__(
-        self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object], *, is_timed: bool
+        self, task: Task, calls: Mapping[str, Any], plugins: Sequence[object], *, for_speed: bool
     ) -> None:
         self._wordings = task.config.prompt.wordings
         self._templates = _templates(task, plugins)
@@ -106,7 +106,7 @@ class Prompts:
             is_prose=is_prose(seed.entry),
             fence="````" if any("\n```" in text for text in seed.files.values()) else "```",
             calls=_with_argument_names(_worth_telling(calls, seed), seed),
-            is_timed=is_timed,
+            for_speed=for_speed,
             by_name=goes_by_name(seed),
             in_project=bool(task.project),
         )

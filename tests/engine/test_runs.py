@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from evolve import report, session
+from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
 from evolve.models.tokens import estimate_tokens
 from evolve.operators.local.splice import Splice
@@ -155,6 +156,39 @@ def test_complete_hides_the_end_of_the_parent_where_a_description_says_enough(
         assert "base = 40\n    return 10" in run.program("best").source.text("program.py")
     else:
         assert {row.operator for row in run.spending()} == {"rewrite"}
+
+
+@pytest.mark.parametrize(
+    ("metric", "value", "is_for_speed"),
+    [
+        ("time_ms", "time.perf_counter() - start", True),
+        ("overtime", "time.perf_counter() - start", False),
+        ("waiting_time", "7", False),
+    ],
+)
+def test_an_evaluator_with_its_own_clock_gets_the_prompts_for_speed(
+    start, serve, make_task, metric, value, is_for_speed
+):
+    clock = "time.perf_counter()" if "time." in value else "0"
+    evaluator = f"import time\ndef evaluate():\n    start = {clock}\n"
+    evaluator += f"    return {{{metric!r}: {value}}}\n"
+    server = serve()
+    folder = make_task(evaluator=evaluator, toml=f"objectives.{metric} = 'min'")
+    start(server, 1, {"prompt.operators": ["rewrite"]}, folder)
+    assert ("Write a faster version" in server.prompts[0]) == is_for_speed
+
+
+@pytest.mark.parametrize(("check", "has_leeway"), [("True", True), ("answer == 57", False)])
+def test_local_search_learns_whether_answers_may_differ(
+    start, make_task, monkeypatch, check, has_leeway
+):
+    seen = []
+    monkeypatch.setattr(Share, "local_spent", lambda *_, has_leeway: seen.append(has_leeway))
+    evaluator = "def evaluate(program):\n    answer = program.value()\n"
+    evaluator += f"    assert {check}\n    return answer\n"
+    folder = make_task("def value():\n    base = 40\n    return base + 17\n", evaluator)
+    start(settings={"budget.evaluations": 40, **ONE_AT_A_TIME}, folder=folder)
+    assert max(seen) == has_leeway
 
 
 def test_a_prompt_that_is_refused_costs_one_sample_and_four_in_a_row_stop_the_run(
