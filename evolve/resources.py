@@ -1,7 +1,8 @@
 """Finds what ships beside the code, and what other packages plug in."""
 
 import os
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,8 +22,14 @@ def cache_folder() -> Path:
 
 def plugin(group: str, name: str) -> Any:
     """What some package has registered under `name`, in the entry points `evolve.<group>`."""
-    known = entry_points(group=f"evolve.{group}")
+    known = _installed().select(group=f"evolve.{group}")
     if name not in known.names:
         kind = group.replace("_", " ")
         raise UsageError(f"{name} is not among the installed {kind}. {suggest(name, known.names)}")
     return known[name].load()
+
+
+@cache
+def _installed() -> EntryPoints:
+    """Finding them reads every package's metadata."""
+    return entry_points()

@@ -18,4 +18,6 @@ RUN mkdir -p /evolve-data/public && install -d -m 750 -g 60001 /evolve-data/priv
 
 COPY *.py /opt/evolve/sandbox/
 WORKDIR /opt/evolve
+# A container is read-only, so each would compile these again. An old Python is refused at the start.
+RUN python -c "import sandbox.supervisor, numpy.random" || true
 ENTRYPOINT ["python", "-m", "sandbox"]
