@@ -54,9 +54,12 @@ class Encoder:
         elif kind in _COLLECTIONS:
             self.parts.append(_COLLECTIONS[kind])
             self._items(value, depth + 1)
-        elif (numpy := sys.modules.get("numpy")) and isinstance(
-            value, (numpy.ndarray, numpy.generic)
-        ):
+        elif not (numpy := sys.modules.get("numpy")):
+            self._rare(value, depth + 1)
+        elif kind is numpy.ndarray and value.ndim == 1 and _is_plain_number(value.dtype):
+            self.parts.append(b"V")  # the commonest array, which needs no shape
+            self._bytes(value.dtype.char.encode(), value.tobytes())
+        elif isinstance(value, (numpy.ndarray, numpy.generic)):
             self._array(numpy.asarray(value), isinstance(value, numpy.generic), depth + 1)
         else:
             self._rare(value, depth + 1)
@@ -125,6 +128,10 @@ class Encoder:
         self.parts += (_COUNT.pack(tag, len(data)), data)
 
 
+def _is_plain_number(dtype: Any) -> bool:
+    return bool(dtype.kind in "biufc" and dtype.isnative)
+
+
 def _is_table(rows: Collection[Any]) -> bool:
     widths = set(map(len, rows))
     return len(widths) == 1 and 0 < widths.pop() <= len(rows)
@@ -139,15 +146,20 @@ class Decoder:
         self._resolve = resolve
 
     def read(self) -> Any:
-        return _READERS[self._data[self._at]](self)
+        self._at += 1
+        return _READERS[self._data[self._at - 1]](self)
+
+    def _tag(self) -> str:
+        self._at += 1
+        return chr(self._data[self._at - 1])
 
     def _number(self, layout: struct.Struct) -> Any:
-        self._at += 9
+        self._at += 8
         return layout.unpack_from(self._data, self._at - 9)[1]
 
     def _bytes(self) -> memoryview:
-        start = self._at + 9
-        self._at = start + _COUNT.unpack_from(self._data, self._at)[1]
+        start = self._at + 8
+        self._at = start + _COUNT.unpack_from(self._data, self._at - 1)[1]
         if self._at > len(self._data):
             raise ValueError("the message is cut short")
         return self._data[start : self._at]
@@ -155,16 +167,8 @@ class Decoder:
     def _text(self) -> str:
         return str(self._bytes(), "utf-8", "surrogatepass")
 
-    def _past_tag(self) -> Decoder:
-        self._at += 1
-        return self
-
-    def _constant(self, value: bool | None) -> bool | None:
-        self._at += 1
-        return value
-
     def _items(self) -> list[Any]:
-        tag = chr(self._data[self._at])
+        tag = self._tag()
         if tag == "*":
             return [self.read() for _ in range(self._number(_COUNT))]
         if tag == "q":
@@ -176,13 +180,16 @@ class Decoder:
         rows = zip(*[self._items() for _ in range(self._number(_COUNT))], strict=True)
         return list(rows if tag == "(" else map(list, rows))
 
-    def _array(self) -> Any:
+    def _elements(self, dtype: Any) -> Any:
         import numpy
 
-        dtype = numpy.dtype(self.read())
-        shape = self._items()
         # frombuffer refuses object types, whose bytes would be read as pointers.
-        return numpy.frombuffer(self._bytes(), dtype).reshape(shape).copy()
+        return numpy.frombuffer(self._bytes(), dtype)
+
+    def _array(self) -> Any:
+        dtype, shape = self.read(), self._items()
+        self._at += 1
+        return self._elements(dtype).reshape(shape).copy()
 
     def _object_array(self) -> Any:
         import numpy
@@ -198,23 +205,24 @@ _READERS_BY_TAG: dict[str, Callable[[Decoder], Any]] = {
     "i": lambda d: d._number(_INT),
     "f": lambda d: d._number(_FLOAT),
     "s": Decoder._text,
-    "N": lambda d: d._constant(None),
-    "T": lambda d: d._constant(True),
-    "F": lambda d: d._constant(False),
+    "N": lambda d: None,
+    "T": lambda d: True,
+    "F": lambda d: False,
     "I": lambda d: int.from_bytes(d._bytes(), "little", signed=True),
     "b": lambda d: bytes(d._bytes()),
     "B": lambda d: bytearray(d._bytes()),
-    "c": lambda d: complex(*d._past_tag().read()),
-    "/": lambda d: Fraction(*map(int.__int__, d._past_tag().read())),
-    "[": lambda d: d._past_tag()._items(),
-    "(": lambda d: tuple(d._past_tag()._items()),
-    "{": lambda d: set(d._past_tag()._items()),
-    "}": lambda d: frozenset(d._past_tag()._items()),
-    "d": lambda d: dict(zip(d._past_tag()._items(), d._items(), strict=True)),
-    "A": lambda d: d._past_tag()._array(),
-    "g": lambda d: d._past_tag()._array()[()],
-    "O": lambda d: d._past_tag()._object_array(),
-    "L": lambda d: frames.put_together(*d._past_tag().read()),
-    "@": lambda d: d._past_tag()._reference(),
+    "c": lambda d: complex(*d.read()),
+    "/": lambda d: Fraction(*map(int.__int__, d.read())),
+    "[": Decoder._items,
+    "(": lambda d: tuple(d._items()),
+    "{": lambda d: set(d._items()),
+    "}": lambda d: frozenset(d._items()),
+    "d": lambda d: dict(zip(d._items(), d._items(), strict=True)),
+    "A": Decoder._array,
+    "V": lambda d: d._elements(d._tag()).copy(),
+    "g": lambda d: d._array()[()],
+    "O": Decoder._object_array,
+    "L": lambda d: frames.put_together(*d.read()),
+    "@": Decoder._reference,
 }
 _READERS = {ord(tag): reader for tag, reader in _READERS_BY_TAG.items()}

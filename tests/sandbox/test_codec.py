@@ -125,7 +125,9 @@ def test_a_value_that_contains_itself_is_refused():
 
 def test_bytes_are_never_read_as_pointers():
     with pytest.raises(ValueError, match="OBJECT"):
-        Decoder(memoryview(encode(np.zeros(1)).replace(b"<f8", b"|O8")), str).read()
+        Decoder(memoryview(encode(np.zeros((1, 1))).replace(b"<f8", b"|O8")), str).read()
+    with pytest.raises(ValueError, match="OBJECT"):
+        Decoder(memoryview(encode(np.zeros(1)).replace(b"Vd", b"VO")), str).read()
 
 
 @given(values, st.data())
