@@ -96,7 +96,7 @@ class Objectives:
 
     directions: Mapping[str, Literal["min", "max"]]
 
-    @property
+    @cached_property
     def first(self) -> str:
         return next(iter(self.directions))
 

@@ -186,14 +186,17 @@ def marked_spans(path: str, text: str) -> Iterator[Span]:
     """A block inside another is part of it."""
     if "evolve" not in text.lower():
         return
-    start, opened_on, offset, depth = 0, 0, 0, 0
+    start, opened_on, end, depth = 0, 0, 0, 0
     for number, line in enumerate(lines_of(text), start=1):
+        end += len(line)
+        if "evolve" not in line.lower():
+            continue
         marker = marker_in(line)
         if not marker and _MISPLACED_MARKER.search(line):
             raise UsageError(f"{path}, line {number}: put the marker on a line of its own.")
         if marker == "START":
             if not depth:
-                start, opened_on = offset + len(line), number
+                start, opened_on = end, number
             depth += 1
         elif marker == "END":
             if not depth:
@@ -202,8 +205,7 @@ def marked_spans(path: str, text: str) -> Iterator[Span]:
                     "Add an EVOLVE-BLOCK-START above it."
                 )
             if not (depth := depth - 1):
-                yield path, start, offset
-        offset += len(line)
+                yield path, start, end - len(line)
     if depth:
         raise UsageError(
             f"{path}, line {opened_on}: this EVOLVE-BLOCK-START is never closed. "

@@ -148,10 +148,11 @@ class Population:
         return self._objectives.fitness(program.metrics)
 
     def _beats_the_best(self, program: Program) -> bool:
-        rank = self._objectives.rank
+        rank, merit = self._objectives.rank, self._objectives.merit
         if program.gain is not None:  # in search mode, it is the solution that counts
             return self._fitness(program) > self._fitness(self.best)
-        return rank(program) > rank(self.best)
+        # A rank reads the source, which few programs come close enough to need.
+        return merit(program) >= merit(self.best) and rank(program) > rank(self.best)
 
     def _exchange(self, newborn: Program) -> list[Arrival]:
         is_due = self._births % self._config.population.migrate_every == 0

@@ -22,6 +22,9 @@ class TopK(Selector):
         return not self._elites or rank(program) > rank(self._elites[-1])
 
     def add(self, program: Program) -> None:
+        merit = self._objectives.merit
+        if len(self._elites) == self._size and merit(program) < merit(self._elites[-1]):
+            return
         # Of programs with equal scores, the first-ranked stays, and the newest so that the search
         # can drift across a plateau. More of them would crowd out every other idea.
         dropped = self._twins(program)[0 if self.wants(program) else 1 :]
@@ -50,4 +53,5 @@ class TopK(Selector):
 
     def _twins(self, program: Program) -> list[Program]:
         merit = self._objectives.merit
-        return [each for each in self._elites if merit(each) == merit(program)]
+        own = merit(program)
+        return [each for each in self._elites if merit(each) == own]

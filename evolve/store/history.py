@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from evolve.program import Metrics, Program
+from evolve.program import Metrics, Result, combine
 from evolve.store import schema
 from evolve.store.run import Run
 
@@ -62,12 +62,12 @@ class History:
             .limit(_BATCH)
         )
         while rows := self._run.rows(query.where(programs.id > self._last_program)):
-            batch = self._run.programs([row.id for row in rows])
-            for row, program in zip(rows, batch, strict=True):
+            results = self._run.results([row.id for row in rows], "score")
+            for row in rows:
                 if not (row.settled or pending):
                     return
                 self._last_program = row.id
-                yield _of_program(row, program)
+                yield _of_program(row, results.get(row.id, []) if row.settled else [])
 
     def _replies_without_program(self) -> Iterator[Event]:
         c = schema.samples.c
@@ -79,14 +79,15 @@ class History:
             yield _of_reply(row)
 
 
-def _of_program(row: Any, program: Program) -> Event:
+def _of_program(row: Any, results: list[Result]) -> Event:
+    result = combine(results) if results else Result("unscored")
     return Event(
         sample=row.number,
-        program=program.id,
-        parents=program.parents,
-        operator=program.operator,
+        program=row.id,
+        parents=tuple(row.parents),
+        operator=row.operator,
         model=row.model,
-        island=program.island,
+        island=row.island,
         outcome=row.status,
         became_best=bool(row.has_led),
         banned=row.banned,
@@ -94,8 +95,8 @@ def _of_program(row: Any, program: Program) -> Event:
         run_samples=row.samples,
         run_tokens=row.tokens,
         run_seconds=row.seconds,
-        feedback=program.result.feedback if row.settled else "",
-        metrics=program.metrics if row.settled else {},
+        feedback=result.feedback,
+        metrics=result.metrics,
     )
 
 

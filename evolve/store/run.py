@@ -111,7 +111,7 @@ class Run:
         """The programs with these ids, oldest first."""
         table = schema.programs
         rows = self.rows(self._select(table).where(table.c.id.in_(ids)).order_by(table.c.id))
-        files, results = self._files(ids), self._results(ids, "score")
+        files, results = self._files(ids), self.results(ids, "score")
         return [
             Program(
                 row.id,
@@ -168,7 +168,7 @@ class Run:
         return line[::-1]
 
     def held_out(self, program: Program) -> Result | None:
-        return next(iter(self._results([program.id], "held_out").get(program.id, ())), None)
+        return next(iter(self.results([program.id], "held_out").get(program.id, ())), None)
 
     def stages(self, program: int) -> dict[str, Metrics]:
         """A program's metrics in each early stage that it passed."""
@@ -256,7 +256,7 @@ class Run:
             files.setdefault(row.program, {})[row.path] = row.content
         return files
 
-    def _results(self, ids: Any, purpose: str) -> dict[int, list[Result]]:
+    def results(self, ids: Any, purpose: str) -> dict[int, list[Result]]:
         results: dict[int, list[Result]] = {}
         for row in self._evaluations(ids, purpose):
             result = Result(row.status, row.metrics, row.feedback, row.seconds)
