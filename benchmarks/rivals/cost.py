@@ -15,10 +15,11 @@ from benchmarks.harness import PROGRAM, TRIVIAL, start_model, write_task
 from benchmarks.rivals import tools
 
 _SLOW_TOOLS_SAMPLES = {"shinka-rewrite": 100}  # 3,000 would take it a quarter of an hour
+_WARM_UP_SAMPLES = 3  # so that no figure has an install or an image's build in it
 _SCORES = {"rising": lambda number: number + 1, "random": lambda n: 100 * Random(n).random()}
 
 
-def measure(tool, sandbox, options):
+def measure(tool, sandbox, samples, options):
     program, score = PROGRAM.replace("numpy", options.imports), _SCORES[options.scores]
     first, last, count = (multiprocessing.Value(kind, 0) for kind in "ddi")
 
@@ -33,7 +34,7 @@ def measure(tool, sandbox, options):
             Path(task, "task.toml").write_text(f'sandbox.requirements = ["{package}"]')
         trial = tools.Trial(
             *(tool, evolve.Task.load(task), Path(name), start_model(reply), "scripted"),
-            samples=min(options.samples, _SLOW_TOOLS_SAMPLES.get(tool, options.samples)),
+            samples=min(samples, _SLOW_TOOLS_SAMPLES.get(tool, samples)),
             sandbox=sandbox,
         )
         began, programs = tools.run(trial, options.environments)
@@ -60,5 +61,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print("Tool | Samples | A second | First request, s | MB on disk")
     for label in options.tools:
-        figures = measure(*contenders[label], options)
+        measure(*contenders[label], _WARM_UP_SAMPLES, options)
+        figures = measure(*contenders[label], options.samples, options)
         print(f"{label} | {figures}", flush=True)
