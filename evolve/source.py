@@ -184,8 +184,6 @@ def whole_span(path: str, text: str) -> Span:
 
 def marked_spans(path: str, text: str) -> Iterator[Span]:
     """A block inside another is part of it."""
-    if "evolve" not in text.lower():
-        return
     start, opened_on, end, depth = 0, 0, 0, 0
     for number, line in enumerate(lines_of(text), start=1):
         end += len(line)
