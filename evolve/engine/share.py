@@ -74,8 +74,11 @@ class Share:
 
     def local_spent(self, seconds: float, *, has_leeway: bool) -> None:
         """Where all valid variations give the same answers, a gain takes a new algorithm."""
-        self._hope = 1.0 if has_leeway else self._hope / _HOPE_FADES
         self._credit -= seconds
+        odds = self._odds()
+        self._hope = 1.0 if has_leeway else self._hope / _HOPE_FADES
+        if self._credit > 0 and not has_leeway:  # it was earned on a hope that has faded
+            self._credit *= self._odds() / odds
         _add(self._local, 0.0, seconds / self.workers)
 
     def local_gained(self, gain: float) -> None:
@@ -106,9 +109,12 @@ class Share:
             return self.workers if self._has_heard_model else None
         return self._cores.count
 
+    def _odds(self) -> float:
+        return self.value / (1 - self.value)
+
     def _earn(self, seconds: float) -> None:
-        odds = self.value / (1 - self.value)
-        self._credit = min(self._credit + seconds * odds * self.workers, _MOST_CREDIT_SECONDS)
+        earned = seconds * self._odds() * self.workers
+        self._credit = min(self._credit + earned, _MOST_CREDIT_SECONDS)
 
 
 def _add(record: list[float], gain: float, seconds: float) -> None:

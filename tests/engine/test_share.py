@@ -64,6 +64,18 @@ def test_a_turn_is_as_long_as_its_share_of_a_slow_reply(monkeypatch):
     assert not share.allows(Load(0, 0, 0))
 
 
+def test_a_turn_ends_early_where_no_variation_may_change_an_answer(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("evolve.engine.share.time", clock)
+    share = beside_a_model(spare_cores=0, workers=2)
+    clock.monotonic = lambda: 30.0
+    share.update(Load(1, 0, 0))
+    for _ in range(4):
+        assert share.allows(Load(0, 0, 0))
+        share.local_spent(2, has_leeway=False)
+    assert not share.allows(Load(0, 0, 0))
+
+
 def test_a_reply_that_never_comes_takes_turns_too(monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 0.0)
     monkeypatch.setattr("evolve.engine.share.time", clock)
