@@ -9,7 +9,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from evolve.evaluation import Job, LocalPool
+from evolve.evaluation import Job, WorkerPool
 from evolve.task import Task
 
 PROGRAM = """
@@ -57,7 +57,7 @@ async def report(task, evaluations):
     names = {}
     exec(PROGRAM, names)
     print("| Work | Own clock, ms | `measure` | A plain call | Speedup over itself |")
-    async with LocalPool(task) as pool:
+    async with WorkerPool(task) as pool:
         for name in names["WORK"]:
             given = {"parameters": {"name": name}}
             jobs = [Job(task.seed, seed, given=given) for seed in range(evaluations)]

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from evolve.evaluation import Job, LocalPool
+from evolve.evaluation import Job, WorkerPool
 from evolve.task import Task
 
 LAYOUTS = {"5 files": (5, 1), "5,000 in 100 folders": (5000, 100), "5,000 in one": (5000, 1)}
@@ -31,7 +31,7 @@ def make_task(place: Path, files: int, folders: int) -> Path:
 async def measure(folder: Path, sandbox: str) -> tuple[float, float]:
     start, laps = time.perf_counter(), []
     task = Task.load(folder, {"sandbox.kind": sandbox})
-    async with LocalPool(task, size=1) as pool:
+    async with WorkerPool(task, size=1) as pool:
         ready = time.perf_counter() - start
         for number in range(300):
             start = time.perf_counter()

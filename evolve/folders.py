@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from fnmatch import translate
 from pathlib import Path
 
@@ -15,6 +16,7 @@ _LITTER = re.compile(
         map(translate, (".*", "__pycache__", "*~", "*.bak", "*.orig", "nohup.out", "Thumbs.db"))
     )
 )
+_OUR_MARK = re.compile(rb'<meta name="generator" content="evolve">|<dc:title>evolve<')
 
 
 def files_in(path: Path, most_bytes: int, without: Collection[Path] = ()) -> Iterator[Path]:
@@ -79,7 +81,18 @@ def is_litter(path: Path) -> bool:
     signs = (f"{path}/pyvenv.cfg", f"{path}/conda-meta", f"{database}-locks")
     if _LITTER.match(path.name) or any(map(os.path.exists, signs)):
         return True
+    if path.suffix in (".html", ".svg") and is_our_output(path):
+        return True
     return path.exists() and any(os.path.samestat(path.stat(), os.fstat(n)) for n in (1, 2))
+
+
+def is_our_output(path: Path) -> bool:
+    """Whether it is a report or a plot, which are often written into the task's folder."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_OUR_MARK.search(file.read(2000)))
+    return False
 
 
 def read_bytes(path: Path) -> bytes:

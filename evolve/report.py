@@ -12,7 +12,7 @@ from evolve.program import Program, Result, combine
 from evolve.sample import kind_of, missing_package
 
 if TYPE_CHECKING:
-    from evolve.store import Run, Store
+    from evolve.store import Store, StoredRun
 
 Data = dict[str, Any]
 
@@ -33,13 +33,13 @@ _ADVICE = {
 }
 
 
-def state(run: Run, store: Store) -> str:
+def state(run: StoredRun, store: Store) -> str:
     if not store.is_running(run.id):
         return run.stop_reason or "killed"
     return "paused" if (run.state("steering") or {}).get("paused") else "running"
 
 
-def summary(run: Run, store: Store) -> Data:
+def summary(run: StoredRun, store: Store) -> Data:
     totals = run.totals()
     return {
         "id": run.id,
@@ -54,7 +54,7 @@ def summary(run: Run, store: Store) -> Data:
     }
 
 
-def status(run: Run, store: Store) -> Data:
+def status(run: StoredRun, store: Store) -> Data:
     data, spending, config = summary(run, store), run.spending(), run.config
     errors = run.recent_errors()
     examples = {kind_of(error): error.partition("\n")[0] for error in reversed(errors)}
@@ -72,7 +72,7 @@ def status(run: Run, store: Store) -> Data:
     }
 
 
-def elites(run: Run) -> list[Data]:
+def elites(run: StoredRun) -> list[Data]:
     grades = _grades(run)
     return [
         {
@@ -85,11 +85,11 @@ def elites(run: Run) -> list[Data]:
     ]
 
 
-def front(run: Run) -> list[Data]:
+def front(run: StoredRun) -> list[Data]:
     return [brief(program) for program in run.front()]
 
 
-def lessons(run: Run) -> Data:
+def lessons(run: StoredRun) -> Data:
     """The experience pool with its history and the groups behind that, and the meta-prompts."""
     experience, meta_prompts = run.state("experience"), run.state("meta_prompts")
     return {
@@ -116,7 +116,7 @@ def brief(program: Program) -> Data:
     }
 
 
-def program_in_full(run: Run, program: Program) -> Data:
+def program_in_full(run: StoredRun, program: Program) -> Data:
     sample, earlier = run.sample_of(program), _earlier_scores(run, program)
     unscored = {"status": "unscored" if earlier else "pending", "feedback": ""}
     return {
@@ -131,12 +131,12 @@ def program_in_full(run: Run, program: Program) -> Data:
     }
 
 
-def rescored(run: Run, program: Program) -> Data:
+def rescored(run: StoredRun, program: Program) -> Data:
     before = [Result("unscored").data(), *_earlier_scores(run, program)][-1]
     return {**_standing(run, program), **program.result.data(), "before": before}
 
 
-def solution(run: Run, program: Program) -> str:
+def solution(run: StoredRun, program: Program) -> str:
     """As JSON for any reader: arrays, tuples and sets are lists, and a fraction is "1/3"."""
     if not (text := run.solution(program.id)):
         raise UsageError(
@@ -146,7 +146,7 @@ def solution(run: Run, program: Program) -> str:
     return json.dumps(json.loads(text, object_hook=_untagged)) + "\n"
 
 
-def certificate(run: Run, program: Program) -> dict[str, str]:
+def certificate(run: StoredRun, program: Program) -> dict[str, str]:
     """The file that says how a result past the best known one was verified, if there is any."""
     data = run.state_of(program, "certificate")
     if not (data and data["verified"]):
@@ -162,16 +162,16 @@ def _untagged(table: Data) -> Any:
     return table["value"] if "$" in table else table
 
 
-def _claims(run: Run) -> Data:
+def _claims(run: StoredRun) -> Data:
     best, known = run.program("best"), run.config.known
     return {
         **{name: run.state_of(best, name) for name in ("final", "certificate")},
-        "record": known and known.model_dump(exclude={"when"}),
+        "record": known and known.data(),
         "fault": run.state("fault"),
     }
 
 
-def _earlier_scores(run: Run, program: Program) -> list[Data]:
+def _earlier_scores(run: StoredRun, program: Program) -> list[Data]:
     versions = groupby(run.outdated_scores(program.id), key=lambda row: row.evaluator)
     return [
         {
@@ -182,12 +182,12 @@ def _earlier_scores(run: Run, program: Program) -> list[Data]:
     ]
 
 
-def _grades(run: Run) -> dict[int, Data]:
+def _grades(run: StoredRun) -> dict[int, Data]:
     answers = run.answers("grade") if run.config.grades else []
     return {each.parents[0]: each.notes["grades"] for each in answers}
 
 
-def _standing(run: Run, program: Program) -> Data:
+def _standing(run: StoredRun, program: Program) -> Data:
     held_out = run.held_out(program)
     is_noisy = program.result.ok and run.objectives.vary(program.results)
     return {

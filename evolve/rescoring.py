@@ -20,7 +20,7 @@ from evolve.folders import CONFIG
 from evolve.population import Population
 from evolve.program import SEED_ID, Program
 from evolve.sample import Sample
-from evolve.store import Journal, Run, Store, steering
+from evolve.store import Journal, Store, StoredRun, steering
 from evolve.task import Task
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,9 @@ _DRAWN_FROM_SCORES = (
 )
 
 
-async def rescore(run: Run, store: Store, settings: Settings, *, everything: bool) -> list[int]:
+async def rescore(
+    run: StoredRun, store: Store, settings: Settings, *, everything: bool
+) -> list[int]:
     """Returns the programs that it scored. If it is interrupted, a resume scores the rest."""
     task = _mended_task(run, settings)
     with closing(Journal(store, task, run)) as journal:
@@ -74,7 +76,7 @@ async def _settle(
         ledger.commit()
 
 
-def _kept(run: Run) -> set[int]:
+def _kept(run: StoredRun) -> set[int]:
     """With their ancestors and the earlier leaders, in case the elites owe all to the fault."""
     standings = run.state("standings")
     kept = {row.program for row in run.leaders()}
@@ -87,7 +89,7 @@ def _kept(run: Run) -> set[int]:
     return kept
 
 
-def _mended_task(run: Run, settings: Settings) -> Task:
+def _mended_task(run: StoredRun, settings: Settings) -> Task:
     old, asked = run.config, run.state("asked")
     task = Task.load(run.task)
     changes = _written(asked[CONFIG]), _written(task.config_text)

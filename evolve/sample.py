@@ -7,6 +7,16 @@ from typing import Any, Literal
 
 MAX_REPLY_CHARS = 2**20
 
+_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
+OPENS_THOUGHT = re.compile(
+    rf"(?im)^[^\S\n]*(<{_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
+)
+# Inside a line and next to a quote, a tag is a string in the code.
+CLOSES_THOUGHT = re.compile(
+    rf"(?i)(?<![\"'`])(</{_TAG}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+    r"|<\|channel\|>final<\|message\|>)(?![\"']|`(?!``))"
+)
+
 Outcome = Literal[
     "pending",  # its child is not evaluated yet
     "ok",  # a new, valid program
@@ -48,6 +58,11 @@ class Sample:
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.reply_tokens
+
+
+def storable(text: str) -> str:
+    """Without the characters that a database refuses."""
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def missing_package(error: str) -> str | None:

@@ -1,17 +1,18 @@
-"""Writes a task that speeds up a function of an existing project."""
+"""Makes a task's folder: a copy of another, or one that speeds up a function of a project."""
 
 import ast
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 from evolve.errors import UsageError
-from evolve.folders import CONFIG, EVALUATOR, read_text
+from evolve.folders import CONFIG, EVALUATOR, files_in, read_text
 from evolve.project import find_root
 from evolve.symbols import FUNCTIONS, Symbol
 from evolve.targets import definitions_named
-from evolve.task import require_unused
+from evolve.task import MAX_TASK_BYTES
 
 _ROOT_SIGNS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _CONFIG = """\
@@ -60,12 +61,20 @@ def folder_for(target: str) -> Path:
     return Path("evolve-" + re.sub(r"\W+", "-", target.rpartition("::")[2]).strip("-"))
 
 
+def copy_task(template: Path, folder: Path) -> None:
+    _require_unused(folder)
+    for path in list(files_in(template, MAX_TASK_BYTES)):
+        copy = folder / path.relative_to(template)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+
+
 def write_task(target: str, folder: Path) -> None:
     """`target` is `path::name`, with the path as the user sees it."""
     place, _, name = target.partition("::")
     if not (path := Path(place).expanduser().resolve()).is_file():
         raise UsageError(f"There is no file {place}. Write path/to/file.py::function.")
-    require_unused(folder)
+    _require_unused(folder)
     text, root = read_text(path), _root_of(path)
     symbol = definitions_named(name.replace("::", ".").removesuffix("()"), place, text)[-1]
     from_task = os.path.relpath(root, folder.resolve())
@@ -146,3 +155,8 @@ def _value(annotation: ast.expr, length: str) -> str:
     if kind in ("list", "tuple", "sequence", "iterable", "collection"):
         return f"[{items[0]} for _ in range({length})]"
     return _SCALARS.get(kind, _SCALARS["int"]).format(length=length)
+
+
+def _require_unused(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists. Choose another name.")

@@ -22,7 +22,7 @@ from evolve.engine.local_search import LocalSearch
 from evolve.engine.pictures import illustrated
 from evolve.engine.share import Share
 from evolve.errors import EvolveError, UsageError
-from evolve.evaluation import Job, LocalPool, evaluation_seed
+from evolve.evaluation import Job, WorkerPool, first_seed
 from evolve.evaluation.devices import is_timed
 from evolve.evaluation.pools import pool_for
 from evolve.guidance import Guidance
@@ -38,7 +38,7 @@ from evolve.population import Population
 from evolve.program import SEED_ID, Program
 from evolve.resources import plugin
 from evolve.source import Source
-from evolve.store import Journal, Run, Store
+from evolve.store import Journal, Store, StoredRun
 from evolve.task import Task
 
 DEFAULT_SAMPLES = 100
@@ -58,7 +58,7 @@ _FIXED = (
 Watcher = Callable[[Progress], None]
 
 
-async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Run:
+async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> StoredRun:
     """Run a new search to the end of its budget."""
     async with AsyncExitStack() as stack:
         task, pool, models = await _equip(stack, with_a_budget(task), store)
@@ -88,8 +88,8 @@ async def start(task: Task, store: Store, watch: Watcher = lambda _: None) -> Ru
 
 
 async def resume(
-    run: Run, store: Store, settings: Settings | None = None, watch: Watcher = lambda _: None
-) -> Run:
+    run: StoredRun, store: Store, settings: Settings | None = None, watch: Watcher = lambda _: None
+) -> StoredRun:
     """Go on with a run. Budgets in the settings are new totals."""
     async with AsyncExitStack() as stack:
         task = _task_of(run, settings or {})
@@ -103,7 +103,7 @@ async def resume(
 
 async def _equip(
     stack: AsyncExitStack, task: Task, store: Store
-) -> tuple[Task, LocalPool, list[Model]]:
+) -> tuple[Task, WorkerPool, list[Model]]:
     """Start the sandbox and reach the models. The task comes back with what was found."""
     config = task.config
     if config.local_search.alone and not config.local_search.enabled:
@@ -133,10 +133,10 @@ async def _equip(
     return task.updated(found), pool, models
 
 
-async def _further_seeds(task: Task, pool: LocalPool) -> list[Source]:
+async def _further_seeds(task: Task, pool: WorkerPool) -> list[Source]:
     seeds = further_seeds(task)
     for name, source in seeds.items():
-        result = await pool.evaluate(Job(source, evaluation_seed(task.config.seed, "score", 0)))
+        result = await pool.evaluate(Job(source, first_seed(task.config.seed)))
         if not result.ok:
             raise UsageError(f"The seed {name} fails ({result.status}): {result.feedback}")
     return list(seeds.values())
@@ -144,7 +144,7 @@ async def _further_seeds(task: Task, pool: LocalPool) -> list[Source]:
 
 async def _search(
     task: Task,
-    pool: LocalPool,
+    pool: WorkerPool,
     models: Sequence[Model],
     ledger: Ledger,
     allowance: Allowance,
@@ -189,7 +189,7 @@ async def _run_and_note_its_end(engine: Engine, journal: Journal, watch: Watcher
 def composer_for(
     task: Task,
     calls: Mapping[str, Any],
-    pool: LocalPool,
+    pool: WorkerPool,
     models: Sequence[Model],
     lookup: Callable[[int], Program],
 ) -> Composer:
@@ -207,7 +207,7 @@ def _local_operators(config: Config) -> dict[str, LocalOperator]:
     return {name: plugin("local_operators", name)() for name in names}
 
 
-def _share(pool: LocalPool, models: Sequence[Model]) -> Share:
+def _share(pool: WorkerPool, models: Sequence[Model]) -> Share:
     urls = [model.settings.url or "" for model in models]
     is_here = any(url == EMBEDDED or urlsplit(url).hostname in LOOPBACK for url in urls)
     timed = not _is_reproducible(pool, models)
@@ -225,7 +225,7 @@ def _guidance(config: Config) -> dict[str, Guidance]:
     return {name: plugin("guidance", name)(config) for name in names}
 
 
-def _is_reproducible(pool: LocalPool, models: Sequence[Model]) -> bool:
+def _is_reproducible(pool: WorkerPool, models: Sequence[Model]) -> bool:
     """With one worker and one request at a time, no timing may steer the run."""
     return pool.size == 1 and total_slots(models) <= 1
 
@@ -241,7 +241,7 @@ def with_a_budget(task: Task) -> Task:
     return task
 
 
-def _task_of(run: Run, settings: Settings) -> Task:
+def _task_of(run: StoredRun, settings: Settings) -> Task:
     """The run's task as it was, with the new settings."""
     parts = {key: value for key, value in run.config.as_set().items() if key in ("program", "data")}
     task = Task.load(run.task).updated(parts)
@@ -261,7 +261,7 @@ def _task_of(run: Run, settings: Settings) -> Task:
     return with_a_budget(replace(task.only(before), config=config))
 
 
-def _lifted_budgets(run: Run, settings: Settings) -> Settings:
+def _lifted_budgets(run: StoredRun, settings: Settings) -> Settings:
     """A new budget takes the place of the one that ended the run, unless that one is money."""
     has_new = any(key.startswith("budget.") for key in settings)
     can_lift = run.stop_reason in run.config.budget.model_dump(exclude={"dollars"})

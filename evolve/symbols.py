@@ -52,6 +52,11 @@ def symbols_in(scope: ast.AST, owner: str = "") -> Iterator[Symbol]:
                 yield from symbols_in(node, symbol.qualified)
 
 
+def is_bare_constant(node: object) -> bool:
+    """Whether it is a statement with no effect, such as a docstring or `...`."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def _name_of(node: ast.stmt) -> str:
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():

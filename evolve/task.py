@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -44,17 +43,19 @@ class Task:
         """Read a task from a folder, or a bundled one by its name."""
         folder = find_task(place)
         config = _read_config(folder / CONFIG)
+        chosen = Path(place).name if Path(place).expanduser().is_file() else ""
         if config.program.evolve or any(key.startswith("program") for key in settings or {}):
+            _require_part_of_task(chosen)
             return cls._in_place(folder, config.updated(settings or {}))
         data_settings = {key: v for key, v in (settings or {}).items() if key.startswith("data")}
         data = datasets(folder, config.updated(data_settings).data, None)
         files = _read_files(folder, [*rivals.earlier_results(folder), *_places(folder, data)])
-        chosen = Path(place).name if Path(place).expanduser().is_file() else ""
         if rival := rivals.recognise(folder, files, chosen):
             config, seed = rival.config_under(config), _lenient_seed(folder / rival.seed)
             require_no_way_out(config, folder)
         else:
             _require_evaluator(folder)
+            _require_part_of_task(chosen, _seed_path(folder).name)
             seed = read_program(_seed_path(folder))
         return cls(folder, config.updated(settings or {}), seed, files, rival=rival, data=data)
 
@@ -168,9 +169,16 @@ class Task:
             return self.project.version_in(path)
         if path.is_dir():
             is_task = _has_evaluator(path) if self.rival else (path / EVALUATOR).exists()
-            return Task.load(path).seed if is_task else read_program(path)
+            return Task.load(path).seed if is_task else self._with_its_entry(read_program(path))
         (text,) = (_lenient_seed if self.rival else read_program)(path).files.values()
-        return Source({**self.seed.files, self.seed.entry: text})
+        return self._with_its_entry(Source({**self.seed.files, self.seed.entry: text}))
+
+    def _with_its_entry(self, source: Source) -> Source:
+        """Without its markers, the seed's entry may no longer be the first file that evolves."""
+        entry = self.seed.entry
+        if entry not in source.files or len(source.files) == 1 or source.entry == entry:
+            return source
+        return Source(source.files, (whole_span(entry, source.files[entry]),))
 
     def _project_prefix(self) -> str:
         root = os.path.relpath(self.project.root, self.folder) if self.project else "."
@@ -210,17 +218,13 @@ def _require_evaluator(folder: Path) -> None:
         )
 
 
-def require_unused(destination: Path) -> None:
-    if destination.exists() and (destination.is_file() or any(destination.iterdir())):
-        raise UsageError(f"{destination} already exists. Choose another name.")
-
-
-def copy_task(template: Path, destination: Path) -> None:
-    require_unused(destination)
-    for path in list(files_in(template, MAX_TASK_BYTES)):
-        copy = destination / path.relative_to(template)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+def _require_part_of_task(chosen: str, *seed: str) -> None:
+    """A task may be named by one of its own files. Any other would be passed over in silence."""
+    if chosen and chosen not in (EVALUATOR, CONFIG, *seed):
+        raise UsageError(
+            f"{chosen} is a file, not a task. Name the task's folder, and a program after it, "
+            f"as in `evolve score . {chosen}`."
+        )
 
 
 def _program_files(path: Path) -> dict[str, str]:

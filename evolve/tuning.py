@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evolve.errors import UsageError, suggest
-from evolve.evaluation import Job, LocalPool, evaluation_seed
+from evolve.evaluation import Job, WorkerPool, first_seed
 from evolve.evaluation.scoring import solitary_pool
 from evolve.operators.local.constants import constants_in
 from evolve.operators.local.tune import tune
@@ -22,7 +22,7 @@ class Tuned:
 
 
 class _Lab:
-    def __init__(self, task: Task, pool: LocalPool) -> None:
+    def __init__(self, task: Task, pool: WorkerPool) -> None:
         self._task, self._pool = task, pool
         self._results: dict[int, Result] = {}
         self.evaluations = 0
@@ -30,7 +30,7 @@ class _Lab:
     async def result(self, source: Source) -> Result:
         if (mark := hash(source)) not in self._results:  # the texts could be large
             self.evaluations += 1
-            job = Job(source, evaluation_seed(self._task.config.seed, "score", 0))
+            job = Job(source, first_seed(self._task.config.seed))
             self._results[mark] = await self._pool.evaluate(job)
         return self._results[mark]
 

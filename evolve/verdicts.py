@@ -8,13 +8,13 @@ from evolve.intervals import interval
 from evolve.program import Objectives
 
 if TYPE_CHECKING:
-    from evolve.store import Run
+    from evolve.store import StoredRun
 
 Data = dict[str, Any]
 Values = Sequence[float | None]
 
 
-def judge_variants(variants: Mapping[str, Sequence[Run]]) -> Data:
+def judge_variants(variants: Mapping[str, Sequence[StoredRun]]) -> Data:
     """Each variant has one run for each seed, in the same order."""
     first = next(iter(variants.values()))[0]
     objectives = first.objectives
@@ -57,7 +57,7 @@ def verdict(baseline: Values, other: Values, objectives: Objectives) -> str:
     return "better" if gain.mean > 0 else "worse"
 
 
-def _outcome(run: Run, objectives: Objectives) -> Data:
+def _outcome(run: StoredRun, objectives: Objectives) -> Data:
     best, totals = run.program("best"), run.totals()
     held_out = run.held_out(best)
     return {

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool
+from evolve.evaluation import Job, WorkerPool
 from evolve.task import Task
 
 TOML = """
@@ -49,7 +49,7 @@ def test_the_evaluator_gets_plain_fixtures(make_task):
     task = Task.load(make_task(evaluator=evaluator, toml=TOML), {"sandbox.kind": "none"})
 
     async def evaluate():
-        async with LocalPool(task, 1) as pool:
+        async with WorkerPool(task, 1) as pool:
             return await pool.evaluate(Job(task.seed, 0, given={"stage": "small"}))
 
     result = asyncio.run(evaluate())

@@ -8,7 +8,7 @@ import pytest
 import evolve
 from evolve import scaffold
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool, sandboxes
+from evolve.evaluation import Job, WorkerPool, sandboxes
 from evolve.operators.prompts import Prompts
 from evolve.task import Task
 
@@ -182,7 +182,7 @@ def test_each_party_gets_its_version_and_no_candidate_can_change_the_project(
     task = Task.load(make_task(program=None, evaluator=EVALUATOR, toml=TOML))
 
     async def evaluate():
-        async with LocalPool(task, size=1) as pool:
+        async with WorkerPool(task, size=1) as pool:
             sources = (task.seed.replace({0: VANDAL}), task.seed)
             return [await pool.evaluate(Job(source, 0)) for source in sources]
 

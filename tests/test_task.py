@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from evolve.config import parse_settings
@@ -77,3 +79,41 @@ def test_a_task_cannot_both_read_outside_its_folder_and_choose_a_remote_server(
         make_task(toml=f'{reads}\n[[models]]\nurl = "{url}"')
         with pytest.raises(UsageError, match="pass --url"):
             Task.load(folder)
+
+
+def test_a_program_in_the_place_of_the_task_is_refused(make_task):
+    folder = make_task(**{"mine.py": "def value():\n    return 5\n"})
+    assert Task.load(folder / "program.py").folder == folder
+    with pytest.raises(UsageError, match=r"evolve score \. mine\.py"):
+        Task.load(folder / "mine.py")
+
+
+def test_a_program_without_markers_keeps_the_entry_of_the_seed(make_task, tmp_path):
+    marked = "# EVOLVE-BLOCK-START\nX = 1\n# EVOLVE-BLOCK-END\n"
+    task = Task.load(make_task(None, **{"program/a.py": "A = 1\n", "program/main.py": marked}))
+    (mine := tmp_path / "mine").mkdir()
+    for name in ("a.py", "main.py"):
+        (mine / name).write_text("X = 2\n")
+    assert task.candidate(mine).entry == task.candidate(mine / "a.py").entry == "main.py"
+
+
+def test_reports_and_plots_are_no_part_of_a_task(make_task, cli, serve, monkeypatch):
+    monkeypatch.chdir(make_task(**{"own.html": "<p>An input."}))
+    before = Task.load().hashes()
+    flags = ("--url", serve().url, "--samples", 1, "--seeds", 1, "--sandbox", "native")
+    cli("compare", "--variant", "plain", "--variant", "one population.islands=1", *flags)
+    cli("report")
+    assert {"compare.svg", "report.html"} < {path.name for path in Path().iterdir()}
+    assert "own.html" in before and Task.load().hashes() == before
+
+
+def test_held_out_gets_the_solution_outside_a_run(make_task, cli):
+    evaluator = """
+        def evaluate(program):
+            return {"score": 1, "solution": [2, 3]}
+
+        def held_out(solution):
+            return sum(solution)
+    """
+    result = cli.json("score", make_task(evaluator=evaluator), "--held-out", "--sandbox", "native")
+    assert result["metrics"] == {"score": 5}

@@ -13,7 +13,7 @@ from evolve.api.launch import resume, start
 from evolve.api.scoring import TaskLike, loaded
 from evolve.config import DEFAULT_DATABASE, Budget, Settings
 from evolve.errors import UsageError
-from evolve.store import Run, Store
+from evolve.store import Store, StoredRun
 from evolve.task import Task
 from evolve.verdicts import judge_variants
 
@@ -80,7 +80,7 @@ def _finished_run(task: Task, db: str | Path, watch: Watcher | None) -> int:
     return resume(earlier.id, db=db, watch=watch, settings=totals).id
 
 
-def _earlier_runs(task: Task, store: Store) -> Iterator[Run]:
+def _earlier_runs(task: Task, store: Store) -> Iterator[StoredRun]:
     wanted, files = task.config, task.hashes()
     for run in reversed(store.runs()):
         config = run.config
@@ -95,7 +95,7 @@ def _can_grow(old: Budget, new: Budget) -> bool:
     return is_smaller and old.target == new.target
 
 
-def _has_ended(run: Run) -> bool:
+def _has_ended(run: StoredRun) -> bool:
     """Also with its held-out scores, which come last."""
     scored = {run.held_out(run.program(name)) is not None for name in ("seed", "best")}
     return run.stop_reason in (*Budget.model_fields, "nothing left to try") and len(scored) == 1

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from evolve.config import Config, SandboxKind, Settings
 from evolve.errors import UsageError, suggest
+from evolve.folders import read_text
 from evolve.task import Task
 
 
@@ -64,10 +65,7 @@ def settings_of(flags: Flags, config: Config) -> dict[str, Any]:
 
 
 def _lines_of(file: str | Path) -> list[str]:
-    try:
-        text = Path(file).expanduser().read_text("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"{file} cannot be read as UTF-8 text: {error}.") from None
+    text = read_text(Path(file).expanduser(), "utf-8-sig")
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 

@@ -46,7 +46,7 @@ def _merged(path: Path, own: Source, parent: Source) -> Source:
                 f"{path} changes frozen text of {name}. Make the change between the markers."
             )
         try:
-            child = Reader(child, target=indices[0]).child(f"``````\n{own.text(name)}\n``````")
+            child = Reader(child, target=indices[0]).child_from_file(own.text(name))
         except Rejection as rejection:
             raise UsageError(f"{path} cannot be added: {rejection}.") from None
     return child

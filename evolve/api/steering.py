@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from evolve.api.flags import Budgets
 from evolve.errors import UsageError
 from evolve.program import SEED_ID, Program
-from evolve.store import Run, Store, steering
+from evolve.store import Store, StoredRun, steering
 from evolve.store.steering import Command, Kind
 from evolve.task import MAX_PROGRAM_BYTES
 
@@ -22,7 +22,7 @@ class Steering:
     That is None if the command has to wait for a resume.
     """
 
-    def __init__(self, store: Store, run: Run) -> None:
+    def __init__(self, store: Store, run: StoredRun) -> None:
         self._store, self._run = store, run
 
     def commands(self) -> list[Command]:

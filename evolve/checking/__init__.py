@@ -9,7 +9,7 @@ from evolve.checking.findings import Checkup, Finding
 from evolve.checking.scores import Scores
 from evolve.engine.baseline import examine_seed
 from evolve.errors import EvolveError, UsageError
-from evolve.evaluation.scoring import held_out_job, solitary_pool
+from evolve.evaluation.scoring import on_held_out_data, solitary_pool
 from evolve.models import Model, connect
 from evolve.session import composer_for, with_a_budget
 from evolve.task import Task
@@ -34,7 +34,7 @@ async def check(task: Task) -> Checkup:
         name = task.objectives.first
         findings = [Finding("seed", "ok", f"The seed gets {name} {seed.metrics[name]:.6g}.")]
         if "held_out" in pool.fixtures and not is_costly:
-            result = await pool.evaluate(held_out_job(task, task.seed))
+            result = await on_held_out_data(task, task.seed, pool)
             if not result.ok:
                 findings = [Finding("seed", "fault", f"The seed fails held_out: {result.feedback}")]
         findings += await Scores(task, pool, seed).findings(is_costly=is_costly)

@@ -8,7 +8,7 @@ from typing import cast
 from evolve import config
 from evolve.checking.findings import Estimate, Finding
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool, evaluation_seed
+from evolve.evaluation import Job, WorkerPool, first_seed
 from evolve.models import Model
 from evolve.models.tokens import TokenMeter
 from evolve.operators.composer import Composer
@@ -46,8 +46,8 @@ async def limits(task: Task, seed: Program, *, is_costly: bool) -> Finding:
         return Finding("limits", "fault" if is_fault else "warning", message)
     if not (is_costly or task.config.ray.address):
         halves = {f"limits.{name}": math.ceil(getattr(allowed, name) / 2) for name in _HALVED}
-        async with LocalPool(task.updated(halves), size=1) as pool:
-            job = Job(task.seed, evaluation_seed(task.config.seed, "score", 0))
+        async with WorkerPool(task.updated(halves), size=1) as pool:
+            job = Job(task.seed, first_seed(task.config.seed))
             if (result := await pool.evaluate(job)).status == "crashed":
                 cause = result.feedback.replace("stopped at", "is stopped at")
                 message = f"A limit is tight: with half of each, the seed {cause}. Raise [limits]."

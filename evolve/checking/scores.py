@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 
 from evolve.checking.decoys import Decoy, decoys, with_one_block_broken
 from evolve.checking.findings import Finding
-from evolve.evaluation import Job, Pool, evaluation_seed
+from evolve.evaluation import Job, Pool, first_seed
 from evolve.evaluation.scoring import through_stages
 from evolve.program import Program, Result
 from evolve.source import Source
@@ -35,7 +35,7 @@ class Scores:
         self._task, self._pool, self._seed = task, pool, seed
         self._objectives, self._name = task.objectives, task.objectives.first
         self._deadline = time.monotonic() + _PATIENCE_SECONDS
-        self._first_seed = evaluation_seed(task.config.seed, "score", 0)
+        self._first_seed = first_seed(task.config.seed)
         self._reruns = [self._objectives.fitness_of(seed.results[0])]
 
     async def findings(self, *, is_costly: bool) -> list[Finding]:

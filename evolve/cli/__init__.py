@@ -12,6 +12,7 @@ from evolve.cli import (
     checking,
     comparing,
     deleting,
+    exporting,
     inspecting,
     lessons,
     rescoring,
@@ -35,7 +36,7 @@ for command in (
     *(tasks.init, tasks.tasks, checking.check, tasks.score, tasks.tune),
     *(running.start, running.resume, rescoring.rescore),
     *(inspecting.runs, inspecting.status, inspecting.elites, inspecting.show),
-    *(inspecting.diff, inspecting.lineage, inspecting.history, inspecting.export),
+    *(inspecting.diff, inspecting.lineage, inspecting.history, exporting.export),
     *(lessons.lessons, comparing.compare, viewing.ui, viewing.report),
     deleting.delete,
 ):

@@ -1,6 +1,5 @@
 """Commands that read a stored run."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,9 +18,7 @@ from evolve.cli.terminal import (
     say_code,
     say_json,
     say_table,
-    tell,
 )
-from evolve.errors import UsageError
 from evolve.rivals import UNSEALED
 
 
@@ -174,37 +171,6 @@ def diff(
         say_code(text, "programs.diff")
 
 
-def export(
-    name: ProgramId,
-    folder: Annotated[Path, Argument(metavar="DIR")],
-    patch: Annotated[bool, Option("--patch", help="Write DIR/ID.patch, against the seed.")] = False,
-    solution: Annotated[
-        bool, Option("--solution", help="Write DIR/solution.json, the solution that it found.")
-    ] = False,
-    force: Annotated[bool, Option("--force", help="Overwrite files that differ.")] = False,
-    run: RunOption = None,
-    database: Database = DEFAULT_DATABASE,
-    as_json: Json = False,
-) -> None:
-    """Write a program's files to a folder."""
-    with evolve.open_run(run, db=database) as opened:
-        seed, program = opened.seed, opened.program(name)
-        files = report.certificate(opened.stored, program)
-        if solution:
-            files["solution.json"] = report.solution(opened.stored, program)
-    if patch:
-        files[f"{name}.patch"] = seed.source.diff(program.source)
-    elif not solution:
-        files.update(program.source.files)
-    paths = write_files(folder, files, force=force)
-    if patch and program.source == seed.source:
-        tell(f"Program {program.id} is the seed, so the patch is empty.")
-    if as_json:
-        say_json({"id": program.id, "files": paths})
-    else:
-        say("\n".join(paths))
-
-
 def history(
     number: options.RunArgument = None,
     output: Annotated[
@@ -226,17 +192,6 @@ def history(
         for e in events
     )
     return say_table(["sample", "program", "operator", "outcome", "metrics"], rows)
-
-
-def write_files(folder: Path, files: Mapping[str, str], *, force: bool) -> list[str]:
-    contents = {folder / path: text.encode() for path, text in files.items()}
-    for path, content in contents.items():
-        if not force and path.exists() and path.read_bytes() != content:
-            raise UsageError(f"{path} exists and differs. Choose another folder, or remove it.")
-    for path, content in contents.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    return [str(path) for path in contents]
 
 
 def _say_programs(programs: list[dict[str, Any]], as_json: bool) -> None:

@@ -8,7 +8,7 @@ from typer import Option
 import evolve
 from evolve import report
 from evolve.cli import options
-from evolve.cli.inspecting import write_files
+from evolve.cli.exporting import write_files
 from evolve.cli.terminal import say, say_json, say_table
 from evolve.errors import UsageError
 
@@ -30,7 +30,7 @@ def lessons(
         if not data["lessons"]:
             raise UsageError("This run has no lessons to export.")
         text = "".join(f"{each['text']}\n" for each in data["lessons"])
-        write_files(export.parent, {export.name: text}, force=False)
+        write_files(export.parent, {export.name: text})
     if as_json:
         say_json(data)
     else:

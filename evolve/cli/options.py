@@ -20,7 +20,7 @@ Database = Annotated[str, Option("--db", metavar="PATH_OR_URL", help="The databa
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Sandbox = Annotated[str | None, Option(metavar="auto|docker|native|none", help="Default: auto.")]
 Seed = Annotated[int | None, Option(help="Of every random choice. Default: 0.")]
-Workers = Annotated[int | None, Option(help="Evaluations at once. Default: one a core.")]
+Workers = Annotated[int | None, Option(help="Evaluations at once. Default: one a core, up to 8.")]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a key of task.toml.")
 ]

@@ -20,7 +20,7 @@ def plot_variants(tasks: Sequence[dict[str, Any]], path: Path) -> None:
         for axes, task in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
             _panel(axes, task)
         path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path)
+        figure.savefig(path, metadata={"Creator": "evolve"})  # so that no task takes it in
 
 
 def _panel(axes: Axes, task: dict[str, Any]) -> None:

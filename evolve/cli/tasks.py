@@ -9,9 +9,9 @@ from typer import Argument, Exit, Option
 import evolve
 from evolve.api.flags import settings_of
 from evolve.cli import options
-from evolve.cli.inspecting import write_files
+from evolve.cli.exporting import write_files
 from evolve.cli.terminal import metrics_text, say, say_code, say_json, say_table, tell
-from evolve.task import Task, bundled_tasks, copy_task, find_task
+from evolve.task import Task, bundled_tasks, find_task
 
 
 def init(
@@ -30,7 +30,7 @@ def init(
     if "::" in template:
         scaffold.write_task(template, name)
     else:
-        copy_task(find_task(template), name)
+        scaffold.copy_task(find_task(template), name)
     if as_json:
         say_json({"task": str(name.resolve())})
     else:
@@ -46,7 +46,7 @@ def tasks(as_json: options.Json = False) -> None:
             "name": task.name,
             "description": task.description,
             **task.config.model_dump(include={"objectives", "parameters"}),
-            "record": task.config.known and task.config.known.model_dump(exclude={"when"}),
+            "record": task.config.known and task.config.known.data(),
         }
         for task in map(Task.load, bundled_tasks())
     ]
@@ -125,4 +125,4 @@ def tune(
         say(f"\nbefore: {metrics_text(tuned.before.metrics)}")
         say(f"after:  {metrics_text(tuned.after.metrics)} ({tuned.evaluations} evaluations)")
     if output:
-        write_files(output, tuned.source.files, force=False)
+        write_files(output, tuned.source.files)

@@ -56,3 +56,6 @@ class Record(Section):
     best: float | None = Field(default=None, description="The first objective's best known value.")
     source: str = Field(default="", description="Where that value is from.")
     limit: float | None = Field(default=None, description="A value that provably none can pass.")
+
+    def data(self) -> dict[str, JsonValue]:
+        return self.model_dump(exclude={"when"})

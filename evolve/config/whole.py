@@ -43,7 +43,7 @@ class Config(Section):
     )
     repeats: Count | None = Field(
         default=None,
-        description="Seeds that an elite is scored on. Default: 1, 3 or 8, by the evaluator.",
+        description="Seeds that an elite is scored on. Default: 1, 3, 4 or 8, by the evaluator.",
     )
     stages: list[Stage] = Field(
         default=[], description="A cascade of rising cost. The last stage gives the score."

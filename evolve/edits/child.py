@@ -63,6 +63,9 @@ class Reader:
             self._children[reply] = self._read(reply)
         return self._children[reply]
 
+    def child_from_file(self, text: str) -> Source:
+        return self.child(f"``````\n{text}\n``````")
+
     def _read(self, reply: str) -> Source:
         if len(reply) > MAX_REPLY_CHARS:
             raise Rejection("cut_off", f"the reply is longer than {MAX_REPLY_CHARS} characters")

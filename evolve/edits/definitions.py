@@ -18,6 +18,7 @@ from evolve.edits.python import (
 )
 from evolve.edits.text import Rejection, join, shift, split
 from evolve.source import Source
+from evolve.symbols import is_bare_constant
 
 Body = Sequence[Statement]
 MAX_STATEMENTS = 2000  # at the top level of a reply; matching them takes quadratic time
@@ -160,7 +161,7 @@ def _latest(new: Body, old: Body) -> Body:
 
 def _is_action(statement: Statement) -> bool:
     """Whether it is a script's step, which is there for its effect."""
-    is_text = isinstance(node := statement.node, ast.Expr) and isinstance(node.value, ast.Constant)
+    is_text = is_bare_constant(statement.node)
     return not (statement.defines or is_text) or "__name__" in statement.reads
 
 

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from evolve.edits.python import parse, parses
 from evolve.edits.text import margin, split
 from evolve.source import Source
+from evolve.symbols import is_bare_constant
 
 C_LIKE = {
     *(".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".rs", ".go", ".java", ".kt", ".cs"),
@@ -53,7 +54,7 @@ def _python_words(node: object, aliases: dict[str, str]) -> Iterator[str]:
     if isinstance(node, list):
         yield "["
         for item in node:
-            if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
+            if not is_bare_constant(item):
                 yield from _python_words(item, aliases)
         yield "]"
     elif isinstance(node, (ast.Name, ast.arg)):

@@ -8,7 +8,7 @@ from evolve.edits.fingerprint import words_of
 from evolve.edits.python import parse, parses
 from evolve.edits.text import bare, dedented
 from evolve.source import Source
-from evolve.symbols import FUNCTIONS, symbols_in
+from evolve.symbols import FUNCTIONS, is_bare_constant, symbols_in
 
 _CONSTANT = re.compile(
     r"(?m)^(?:#[ \t]*define[ \t]+(\w+)[ \t]"
@@ -53,5 +53,4 @@ def _definitions(path: str, code: str) -> Iterator[tuple[str, range, ast.AST]]:
 
 
 def _says_nothing(node: ast.stmt) -> bool:
-    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_text or isinstance(node, ast.Pass)
+    return is_bare_constant(node) or isinstance(node, ast.Pass)

@@ -5,17 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evolve.edits.text import join, margin, shift, split
+from evolve.sample import CLOSES_THOUGHT, OPENS_THOUGHT
 from evolve.source import tabs_to_spaces
 
-_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
-_OPENS_THOUGHT = re.compile(
-    rf"(?im)^[^\S\n]*(<{_TAG}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
-)
-# Inside a line and next to a quote, a tag is a string in the code.
-_CLOSES_THOUGHT = re.compile(
-    rf"(?i)(?<![\"'`])(</{_TAG}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
-    r"|<\|channel\|>final<\|message\|>)(?![\"']|`(?!``))"
-)
 _FENCE = re.compile(r"(?P<lead>.*?)(?P<ticks>`{3,}|~{3,})[ \t]*(?P<info>[\w+#.:/-]*)[^`]{0,80}")
 _NOT_CODE = {"bash", "sh", "shell", "console", "output", "plaintext", "text", "txt"}
 
@@ -23,10 +15,10 @@ _NOT_CODE = {"bash", "sh", "shell", "console", "output", "plaintext", "text", "t
 def answer_in(reply: str) -> str | None:
     """The reply without its reasoning, or None if the reasoning never ends."""
     text = tabs_to_spaces(re.sub(r"\r\n?", "\n", reply).replace("\0", ""))
-    parts = _CLOSES_THOUGHT.split(text)
+    parts = CLOSES_THOUGHT.split(text)
     if len(parts) > 1 and not parts[-1].strip():  # the thought may come after the answer
-        return _OPENS_THOUGHT.split(text)[0] if _OPENS_THOUGHT.search(text) else ""
-    return None if _OPENS_THOUGHT.search(parts[-1]) else parts[-1]
+        return OPENS_THOUGHT.split(text)[0] if OPENS_THOUGHT.search(text) else ""
+    return None if OPENS_THOUGHT.search(parts[-1]) else parts[-1]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from evolve.config import Budget
 from evolve.engine.budget import shares
 from evolve.errors import UsageError
-from evolve.evaluation import LocalPool
+from evolve.evaluation import WorkerPool
 from evolve.sample import Sample
 from evolve.store import Journal, Totals
 
@@ -29,7 +29,7 @@ class BudgetSpent(UsageError):
 
 
 class Allowance:
-    def __init__(self, budget: Budget, pool: LocalPool) -> None:
+    def __init__(self, budget: Budget, pool: WorkerPool) -> None:
         pool.answerer.accounts = self
         self.budget: Callable[[], Budget] = lambda: budget
         self.proposals: Callable[[], int] = lambda: 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evolve.engine.ledger import Ledger
 from evolve.population import Population
-from evolve.store import Journal, Run, Store, steering
+from evolve.store import Journal, Store, StoredRun, steering
 from evolve.task import Task
 
 
@@ -20,7 +20,7 @@ def ban(ledger: Ledger, program: int) -> str:
     )
 
 
-def ban_while_stopped(run: Run, store: Store) -> None:
+def ban_while_stopped(run: StoredRun, store: Store) -> None:
     """Carry out the bans that wait. Nothing is evaluated, so the task's folder may be gone."""
     task = Task(Path(run.task), run.config, run.program("seed").source, files={})
     with closing(Journal(store, task, run)) as journal:

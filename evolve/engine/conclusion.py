@@ -87,7 +87,7 @@ class Conclusion:
             "by": job.function,
             "result": again.data(),
             "parameters": self._config.parameters,
-            "record": known.model_dump(exclude={"when"}),
+            "record": known.data(),
             "task_files": self._run.task_files,
         }
 

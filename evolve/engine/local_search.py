@@ -11,7 +11,7 @@ from evolve.config import Config
 from evolve.engine.examiner import Examiner
 from evolve.engine.ideas import Ideas
 from evolve.engine.ledger import Ledger
-from evolve.engine.search_mode import Attempt, Prospect, Rerun
+from evolve.engine.search_mode import Prospect, Rerun, SearchAttempt
 from evolve.engine.share import Load, Share
 from evolve.engine.trial_lab import TrialLab
 from evolve.evaluation import evaluation_seed
@@ -43,7 +43,7 @@ class Finding:
     cost: float
     has_leeway: bool = True
     """Whether the evaluator took more than one set of answers."""
-    attempt: Attempt | None = None
+    attempt: SearchAttempt | None = None
     """In search mode: the trial that gained, which may never do so again."""
 
 

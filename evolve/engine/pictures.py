@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 from evolve.engine.ledger import Ledger
 from evolve.errors import UsageError
-from evolve.evaluation import Job, Pool, Unavailable, evaluation_seed
+from evolve.evaluation import Job, Pool, Unavailable, first_seed
 from evolve.program import SEED_ID, Program
 from evolve.store import browsing
 
@@ -24,7 +24,7 @@ async def illustrated(pool: Pool, ledger: Ledger, run_seed: int) -> AsyncIterato
     if "draw" not in pool.fixtures:
         yield
         return
-    illustrator = _Illustrator(pool, ledger, evaluation_seed(run_seed, "score", 0))
+    illustrator = _Illustrator(pool, ledger, first_seed(run_seed))
     following = asyncio.create_task(illustrator.follow())
     try:
         yield
@@ -32,7 +32,6 @@ async def illustrated(pool: Pool, ledger: Ledger, run_seed: int) -> AsyncIterato
         following.cancel()
         await asyncio.wait([following])
     await illustrator.draw()
-    ledger.journal.commit()
 
 
 class _Illustrator:
@@ -52,6 +51,7 @@ class _Illustrator:
             if not browsing.picture(journal.run, program.id):
                 with suppress(Unavailable):
                     journal.add_picture(program.id, *await self._picture(program))
+                    journal.commit()
 
     async def _picture(self, program: Program) -> tuple[str, str]:
         """The SVG, or else why there is none."""

@@ -10,14 +10,14 @@ from random import Random
 from evolve.config import Config
 from evolve.engine.bench import Bench
 from evolve.engine.ledger import Ledger
-from evolve.evaluation import Job, evaluation_seed
+from evolve.evaluation import Job, evaluation_seed, first_seed
 from evolve.operators.local import Assignment
 from evolve.program import Objectives, Program, Result
 from evolve.source import Source
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SearchAttempt:
     """One run of a search."""
 
     job: Job
@@ -37,7 +37,7 @@ class Searches:
     async def examine(self, child: Program) -> Program:
         if child.results:  # the run was killed before its gain was stored
             return replace(child, gain=0.0)
-        job = Job(child.source, evaluation_seed(self.seed, "score", 0))
+        job = Job(child.source, first_seed(self.seed))
         if attempt := await self._inherited(child, job):
             return self.credit(child, attempt)
         job, holder = self.started(job, child.island)
@@ -50,21 +50,21 @@ class Searches:
         holder = self._ledger.population.holders[island]
         return replace(job, given={"best": self._solution(holder.id)}), holder
 
-    async def attempt(self, job: Job, holder: Program) -> Attempt:
+    async def attempt(self, job: Job, holder: Program) -> SearchAttempt:
         result, fitness = await self._run(job), self._objectives.fitness_of
-        return Attempt(job, holder.id, result, fitness(result) - fitness(holder.result))
+        return SearchAttempt(job, holder.id, result, fitness(result) - fitness(holder.result))
 
-    def credit(self, child: Program, attempt: Attempt) -> Program:
+    def credit(self, child: Program, attempt: SearchAttempt) -> Program:
         result = self.bench.record(child, "score", attempt.job, attempt.result, attempt.start)
         return replace(child, results=(result,), gain=attempt.gain if result.ok else None)
 
-    async def _inherited(self, child: Program, job: Job) -> Attempt | None:
+    async def _inherited(self, child: Program, job: Job) -> SearchAttempt | None:
         """After a rescore, a program starts from its own solution, if that is still valid."""
         if not (former := self.bench.journal.run.solution(child.id, outdated=True)):
             return None
         job = replace(job, given={"best": former})
         if (result := await self._run(job)).ok:
-            return Attempt(job, child.id, result, 0.0)
+            return SearchAttempt(job, child.id, result, 0.0)
         self.bench.record(child, "trial", job, result, child.id)
         return None
 
@@ -86,7 +86,7 @@ class Prospect:
         self._seeds = (evaluation_seed(searches.seed, "trial", (series, n)) for n in count())
         self._turn = asyncio.Lock()
         self.evaluations = 0
-        self.find: Attempt | None = None
+        self.find: SearchAttempt | None = None
 
     async def fitness(self, source: Source, *, guess: bool = False) -> float:
         async with self._turn:

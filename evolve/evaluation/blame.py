@@ -6,7 +6,7 @@ from typing import Any
 
 from evolve.errors import EvolveError
 
-Attempt = Callable[[], Awaitable[Any]]
+Evaluate = Callable[[], Awaitable[Any]]
 
 _STRIKES, _OUTAGES = 5, 3
 _WAIT_SECONDS = 0.5
@@ -18,7 +18,7 @@ class Unavailable(EvolveError):
     """The evaluator or the sandbox cannot work for now. That is no fault of the candidate's."""
 
 
-async def fair_verdict(candidate: Attempt, control: Attempt | None) -> Any:
+async def fair_verdict(candidate: Evaluate, control: Evaluate | None) -> Any:
     """The candidate's verdict. The control makes the same attempt with the seed program.
 
     A lost worker or connection is the candidate's fault only if it strikes again and again while
@@ -38,7 +38,7 @@ async def fair_verdict(candidate: Attempt, control: Attempt | None) -> Any:
     return verdict
 
 
-async def _undisturbed(attempt: Attempt) -> Any:
+async def _undisturbed(attempt: Evaluate) -> Any:
     verdict = await attempt()
     if verdict.get("killed"):  # perhaps from outside, so it counts only the second time
         verdict = await attempt()

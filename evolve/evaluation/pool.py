@@ -22,7 +22,7 @@ from evolve.evaluation.sandboxes import Sandbox, libraries_imported_by
 from evolve.evaluation.seeds import evaluation_seed
 from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
 from evolve.program import Behaviour, Result
-from evolve.sample import missing_package
+from evolve.sample import missing_package, storable
 from evolve.source import Source
 from evolve.task import Task
 
@@ -75,8 +75,8 @@ class Pool(Protocol):
         """Run a job when a worker is free. Raises `Unavailable` rather than blame the candidate."""
 
 
-class LocalPool:
-    """Workers on this machine. Use it with `async with`."""
+class WorkerPool:
+    """Workers, on this machine unless a subclass says otherwise. Use it with `async with`."""
 
     is_here = True
 
@@ -137,8 +137,8 @@ class LocalPool:
         verdict = await self._verdict(job)
         result = Result(
             verdict["status"],
-            {_storable(name): value for name, value in verdict.get("metrics", {}).items()},
-            _storable(verdict["feedback"]),
+            {storable(name): value for name, value in verdict.get("metrics", {}).items()},
+            storable(verdict["feedback"]),
             verdict["seconds"],
             verdict["output"],
             verdict.get("calls", {}),
@@ -285,7 +285,3 @@ def _message(job: Job, task: Task, fixtures: Mapping[str, Sequence[str]]) -> dic
         "probe": job.probe,
         "preload": libraries_imported_by(job.source.files.values()),
     }
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()

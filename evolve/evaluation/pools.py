@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evolve.errors import UsageError
-from evolve.evaluation.pool import LocalPool
+from evolve.evaluation.pool import WorkerPool
 from evolve.task import Task
 
 log = logging.getLogger(__name__)
 
 
-def pool_for(task: Task, hidden: Sequence[Path]) -> LocalPool:
+def pool_for(task: Task, hidden: Sequence[Path]) -> WorkerPool:
     for notice in task.notices():
         log.info("%s", notice)
     if not task.config.ray.address:
-        return LocalPool(task, hidden=hidden)
+        return WorkerPool(task, hidden=hidden)
     # Ray would answer SIGTERM with a native stack trace.
     os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")
     try:

@@ -17,7 +17,7 @@ from ray.job_config import JobConfig
 
 from evolve.data import Dataset
 from evolve.errors import EvolveError, UsageError
-from evolve.evaluation.pool import LocalPool
+from evolve.evaluation.pool import WorkerPool
 from evolve.evaluation.ray_node import VERSION, Host
 from evolve.evaluation.shipping import pieces_of
 from evolve.evaluation.worker import WorkerGone, WorkerHandle, WorkerLost
@@ -33,7 +33,7 @@ _HOST: Any = ray.remote(Host)
 _RUNTIME = {"env_vars": {"RAY_kill_child_processes_on_worker_exit": "0"}}
 
 
-class RayPool(LocalPool):
+class RayPool(WorkerPool):
     """Ray places each worker where its CPUs and GPU are free. No job waits for a certain one."""
 
     is_here = False

@@ -13,6 +13,11 @@ def evaluation_seed(run_seed: int, series: Series, index: int | tuple[int, int])
     return int.from_bytes(digest[:4]) >> 1
 
 
+def first_seed(run_seed: int) -> int:
+    """The one that every program of a run is scored on."""
+    return evaluation_seed(run_seed, "score", 0)
+
+
 def is_seeded(fixtures: Sequence[str]) -> bool:
     """Whether an evaluator with these fixtures draws its inputs from the seed."""
     return "seed" in fixtures or "measure" in fixtures

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evolve.config import Config, Stage
 from evolve.evaluation.pool import Job
-from evolve.evaluation.seeds import evaluation_seed
+from evolve.evaluation.seeds import first_seed
 from evolve.program import Metrics, Result
 
 Bars = Mapping[str, Metrics]
@@ -16,7 +16,7 @@ async def early_stages(
     config: Config, job: Job, evaluate: Callable[[Job], Awaitable[Result]], bars: Bars | None
 ) -> AsyncIterator[tuple[Job, Result]]:
     """Up to the first that is not `ok`. With no bars, as for the seed, every gate is open."""
-    seed = evaluation_seed(config.seed, "score", 0)
+    seed = first_seed(config.seed)
     for stage in config.stages[:-1]:
         given = {**job.given, "stage": stage.name}
         staged = replace(job, seed=seed, given=given, probe=None, trace=False)

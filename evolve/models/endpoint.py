@@ -16,6 +16,7 @@ from evolve.models.model import ContextExceeded, Finish, Reply, Request, Thinkin
 from evolve.models.servers import EFFORT_SWITCH, Server, context_in
 from evolve.models.tokens import CHAT_OVERHEAD, TokenMeter
 from evolve.models.transcript import Transcript
+from evolve.sample import storable
 
 log = logging.getLogger(__name__)
 
@@ -150,7 +151,7 @@ class Endpoint:
             self.context, finish = min(self.context, counted + request.max_tokens), "prompt_cut"
             log.warning("%s cut a prompt to %d tokens; prompts are now shorter", self.name, counted)
         reply_tokens = usage.reply or transcript.tokens
-        text = transcript.text.replace("\0", "").encode(errors="replace").decode()
+        text = storable(transcript.text)
         return Reply(text, finish, counted or self._meter.likely(prompt), reply_tokens)
 
     async def _count(self, text: str) -> int | None:

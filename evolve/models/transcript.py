@@ -1,17 +1,14 @@
 """A reply as it streams in, and the moment to stop reading it."""
 
-import re
 import zlib
 
 from evolve.models.model import Finish, Request
 from evolve.models.tokens import estimate_tokens
-from evolve.sample import MAX_REPLY_CHARS
+from evolve.sample import CLOSES_THOUGHT, MAX_REPLY_CHARS, OPENS_THOUGHT
 
 _GRACE = 2  # pieces past the code: a reply that ends there anyway reports its exact tokens
 _CHECKED_CHARS = 2**15
 _LOOP_WINDOW = 1500
-_THOUGHT = re.compile(r"\s*(<think|\[THINK\]|◁think▷)")
-_THOUGHT_END = re.compile(r"</think|\[/THINK\]|◁/think▷")
 
 
 class Transcript:
@@ -32,8 +29,9 @@ class Transcript:
     @property
     def thought(self) -> bool:
         """Whether it has reasoning; an empty pair of tags is none."""
-        before, *after = _THOUGHT_END.split(self.text)
-        return bool(after or _THOUGHT.match(before)) and len(before.strip()) > len("<thinking>")
+        before, *after = CLOSES_THOUGHT.split(self.text.lstrip())
+        opening = OPENS_THOUGHT.match(before)
+        return bool((after or opening) and before[opening.end() if opening else 0 :].strip())
 
     @property
     def tokens(self) -> int:
@@ -68,7 +66,7 @@ class Transcript:
 
     def _runaway(self) -> Finish | None:
         text = self.text
-        thinks = _THOUGHT.match(text) and not _THOUGHT_END.search(text)
+        thinks = OPENS_THOUGHT.match(text.lstrip()) and not CLOSES_THOUGHT.search(text)
         if thinks and 0 < self._request.thinking_tokens <= self.tokens:
             return "thinking"
         tail = text[-_LOOP_WINDOW:].encode(errors="replace")

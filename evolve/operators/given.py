@@ -33,7 +33,7 @@ def further_seeds(task: Task) -> dict[str, Source]:
     seeds = {}
     for name, text in _texts(task, "population.seeds").items():
         try:
-            seeds[name] = Reader(task.seed).child(f"``````\n{text}\n``````")
+            seeds[name] = Reader(task.seed).child_from_file(text)
         except Rejection as rejection:
             raise UsageError(f"{name} cannot be a seed: {rejection}.") from None
     return seeds

@@ -3,6 +3,6 @@
 from evolve.store.database import Store
 from evolve.store.history import Event, History
 from evolve.store.journal import Journal
-from evolve.store.run import Run, Totals
+from evolve.store.run import StoredRun, Totals
 
-__all__ = ["Event", "History", "Journal", "Run", "Store", "Totals"]
+__all__ = ["Event", "History", "Journal", "Store", "StoredRun", "Totals"]

@@ -11,7 +11,7 @@ from pydantic import Field
 from sqlalchemy import func
 
 from evolve.store import schema
-from evolve.store.run import Run
+from evolve.store.run import StoredRun
 
 Row = dict[str, Any]
 
@@ -30,7 +30,7 @@ class Search:
     """On a page."""
 
 
-def mark(run: Run) -> list[Any]:
+def mark(run: StoredRun) -> list[Any]:
     """It changes whenever anything else that is stored does."""
     steering, pictures = schema.steering.c, schema.pictures.c
     queries = [
@@ -42,13 +42,13 @@ def mark(run: Run) -> list[Any]:
     return [*counts, *(value for query in queries for value in run.rows(query)[0])]
 
 
-def picture(run: Run, program: int) -> Row | None:
+def picture(run: StoredRun, program: int) -> Row | None:
     c = schema.pictures.c
     query = sql.select(c.svg, c.error).filter_by(run=run.id, program=program)
     return next(iter(_dicts(run, query)), None)
 
 
-def leaders(run: Run, most: int) -> list[Row]:
+def leaders(run: StoredRun, most: int) -> list[Row]:
     """The best program over time. Of too many, an even sample with the first and the last."""
     c, programs = schema.leaders.c, schema.programs.c
     query = (
@@ -59,7 +59,7 @@ def leaders(run: Run, most: int) -> list[Row]:
     return _dicts(run, query.order_by(c.number))
 
 
-def scores(run: Run, most: int) -> list[Row]:
+def scores(run: StoredRun, most: int) -> list[Row]:
     """An even sample of the programs that were scored in full."""
     c = schema.programs.c
     arrived = _arrived(run).where(schema.arrivals.c.program.in_(_spread(run.last(c.id), most)))
@@ -69,19 +69,19 @@ def scores(run: Run, most: int) -> list[Row]:
     )
 
 
-def outlines(run: Run, ids: Collection[int]) -> list[Row]:
+def outlines(run: StoredRun, ids: Collection[int]) -> list[Row]:
     """Programs without their code and evaluations, oldest first."""
     c = schema.programs.c
     return _dicts(run, sql.select(*_OUTLINE).where(c.run == run.id, c.id.in_(ids)).order_by(c.id))
 
 
-def ancestry(run: Run, ids: Collection[int], most: int, *, all_parents: bool) -> list[Row]:
+def ancestry(run: StoredRun, ids: Collection[int], most: int, *, all_parents: bool) -> list[Row]:
     """Outlines of these programs and of their nearest ancestors, oldest first."""
     found = islice(_ancestors(run, set(ids), None if all_parents else 1), most)
     return sorted(found, key=lambda row: row["id"])
 
 
-def find_programs(run: Run, search: Search) -> tuple[list[Row], int]:
+def find_programs(run: StoredRun, search: Search) -> tuple[list[Row], int]:
     """A page of outlines, and how many programs fit the search."""
     c = schema.programs.c
     conditions = [c.run == run.id, *_common_conditions(c, search)]
@@ -96,7 +96,7 @@ def find_programs(run: Run, search: Search) -> tuple[list[Row], int]:
     return _page(run, sql.select(*_OUTLINE).where(*conditions).order_by(*order), search)
 
 
-def find_samples(run: Run, search: Search) -> tuple[list[Row], int]:
+def find_samples(run: StoredRun, search: Search) -> tuple[list[Row], int]:
     """A page of samples without their texts, newest first, and how many fit the search."""
     c = schema.samples.c
     query = sql.select(
@@ -109,13 +109,13 @@ def find_samples(run: Run, search: Search) -> tuple[list[Row], int]:
     return _page(run, query.order_by(c.number.desc()), search)
 
 
-def outcomes_after(run: Run, sample: int) -> Counter[str]:
+def outcomes_after(run: StoredRun, sample: int) -> Counter[str]:
     c = schema.samples.c
     query = sql.select(c.outcome, func.count()).where(c.run == run.id, c.number > sample)
     return Counter(dict(run.rows(query.group_by(c.outcome))))
 
 
-def yields(run: Run) -> list[Row]:
+def yields(run: StoredRun) -> list[Row]:
     """By operator: its programs, the valid ones, and those that became the best."""
     c, best = schema.programs.c, schema.leaders.c
     query = sql.select(
@@ -127,11 +127,11 @@ def yields(run: Run) -> list[Row]:
     return _dicts(run, query.where(c.run == run.id).group_by(c.operator).order_by(c.operator))
 
 
-def _arrived(run: Run) -> sql.Select[Any]:
+def _arrived(run: StoredRun) -> sql.Select[Any]:
     return sql.select(schema.arrivals.c.program).filter_by(run=run.id)
 
 
-def _ancestors(run: Run, wanted: set[int], parents: int | None) -> Iterator[Row]:
+def _ancestors(run: StoredRun, wanted: set[int], parents: int | None) -> Iterator[Row]:
     seen: set[int] = set()
     while wanted:
         generation = outlines(run, wanted)
@@ -147,7 +147,7 @@ def _common_conditions(c: Any, search: Search) -> Iterator[Any]:
         yield c.island == search.island
 
 
-def _mentions(run: Run, text: str) -> Any:
+def _mentions(run: StoredRun, text: str) -> Any:
     """Whether a program's code or feedback holds the text."""
     files, own, results = schema.files.c, schema.program_files.c, schema.evaluations.c
     hashes = sql.select(files.hash).where(
@@ -160,7 +160,7 @@ def _mentions(run: Run, text: str) -> Any:
     return schema.programs.c.id.in_(sql.union(by_code, by_feedback))
 
 
-def _page(run: Run, query: sql.Select[Any], search: Search) -> tuple[list[Row], int]:
+def _page(run: StoredRun, query: sql.Select[Any], search: Search) -> tuple[list[Row], int]:
     rows = _dicts(run, query.limit(search.rows).offset((search.page - 1) * search.rows))
     if search.page == 1 and len(rows) < search.rows:
         return rows, len(rows)
@@ -172,5 +172,5 @@ def _spread(last: int, most: int) -> Sequence[int]:
     return [*range(1, last, -(-last // most) or 1), last]
 
 
-def _dicts(run: Run, query: sql.Executable) -> list[Row]:
+def _dicts(run: StoredRun, query: sql.Executable) -> list[Row]:
     return [row._asdict() for row in run.rows(query)]

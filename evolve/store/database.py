@@ -13,7 +13,7 @@ from evolve.errors import EvolveError, UsageError
 from evolve.resources import bundled
 from evolve.store import schema
 from evolve.store.backend import Backend, backend_at, cause_of
-from evolve.store.run import Run
+from evolve.store.run import StoredRun
 
 _VERSION = sql.Table(
     "alembic_version", sql.MetaData(), sql.Column("version_num", sql.String(32), primary_key=True)
@@ -55,10 +55,10 @@ class Store:
         except DBAPIError as error:
             raise self._failure(error) from error
 
-    def runs(self) -> list[Run]:
-        return [Run(self.engine, number) for number in self._run_ids()]
+    def runs(self) -> list[StoredRun]:
+        return [StoredRun(self.engine, number) for number in self._run_ids()]
 
-    def run(self, number: int | None = None) -> Run:
+    def run(self, number: int | None = None) -> StoredRun:
         """A run by its number, or the latest."""
         known = self._run_ids()
         if not known:
@@ -67,12 +67,12 @@ class Store:
             raise UsageError(
                 f"There is no run {number}; the latest is {known[-1]}. See `evolve runs`."
             )
-        return Run(self.engine, number or known[-1])
+        return StoredRun(self.engine, number or known[-1])
 
     def is_running(self, run: int) -> bool:
         return self.backend.is_locked(run)
 
-    def delete(self, runs: Sequence[Run]) -> int:
+    def delete(self, runs: Sequence[StoredRun]) -> int:
         """Delete all of these, or none. Returns the bytes that came back."""
         before, numbers = self.backend.size(), {run.id for run in runs}
         with self.engine.connect() as connection, ExitStack() as locks:

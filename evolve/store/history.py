@@ -8,7 +8,7 @@ import sqlalchemy as sql
 
 from evolve.program import Metrics, Result, combine
 from evolve.store import schema
-from evolve.store.run import Run
+from evolve.store.run import StoredRun
 
 _BATCH = 500
 
@@ -39,7 +39,7 @@ class Event:
 class History:
     """Each call of `news` goes on where the last one ended."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: StoredRun) -> None:
         self._run = run
         self._last_program = self._last_sample = 0
 

@@ -17,7 +17,7 @@ from evolve.sample import Sample
 from evolve.store import schema
 from evolve.store.backend import Backend
 from evolve.store.database import Store
-from evolve.store.run import Run, Totals
+from evolve.store.run import StoredRun, Totals
 from evolve.store.spending import tally
 from evolve.store.writer import Writer
 from evolve.task import Task
@@ -40,7 +40,7 @@ class Journal:
     Until it is closed, no other process can write to the run.
     """
 
-    def __init__(self, store: Store, task: Task, run: Run | None = None) -> None:
+    def __init__(self, store: Store, task: Task, run: StoredRun | None = None) -> None:
         self._seed, self._objective = task.seed, task.objectives.first
         self._evaluator = _hash(json.dumps(task.hashes(), sort_keys=True))[:16]
         self._saved: dict[str, str] = {}
@@ -54,7 +54,7 @@ class Journal:
         except BaseException:
             self.close()
             raise
-        self.run = Run(store.engine, self._writer.run, self._writer.patience)
+        self.run = StoredRun(store.engine, self._writer.run, self._writer.patience)
         self.totals = run.totals() if run else Totals()
         self._sequence = run.last_arrival() if run else 0
         self._leaders = self.run.last(schema.leaders.c.number)

@@ -43,7 +43,7 @@ class Elite(NamedTuple):
     """On a map: its place, and its descriptors."""
 
 
-class Run:
+class StoredRun:
     def __init__(
         self, engine: sql.Engine, number: int, attempt: Callable[[Any], Any] = call
     ) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import func
 from evolve.store import schema
 
 if TYPE_CHECKING:
-    from evolve.store.run import Run
+    from evolve.store.run import StoredRun
 
 _NO_TALLY: dict[str, Any] = {"until": 0, "groups": []}
 
@@ -25,7 +25,7 @@ class Spending(NamedTuple):
     dollars: float
 
 
-def spending(run: Run, until: int = 2**31 - 1) -> list[Spending]:
+def spending(run: StoredRun, until: int = 2**31 - 1) -> list[Spending]:
     c, stored = schema.samples.c, run.state("spending") or _NO_TALLY
     kind = (c.model, c.operator, c.style, c.outcome)
     amounts = map(func.sum, (c.prompt_tokens + c.reply_tokens, c.seconds, c.dollars))
@@ -39,7 +39,7 @@ def spending(run: Run, until: int = 2**31 - 1) -> list[Spending]:
     return [Spending(*key, *sums[key]) for key in sorted(sums)]
 
 
-def tally(run: Run) -> dict[str, Any]:
+def tally(run: StoredRun) -> dict[str, Any]:
     """Of the samples before the first whose outcome can still change."""
     c, stored = schema.samples.c, run.state("spending") or _NO_TALLY
     pending = sql.select(func.min(c.number)).filter_by(run=run.id, outcome="pending")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import sqlalchemy as sql
 
 from evolve.store import schema
-from evolve.store.run import Run
+from evolve.store.run import StoredRun
 
 Kind = Literal["hint", "add", "ban", "pause", "unpause", "budget"]
 
@@ -26,14 +26,14 @@ class Command:
     """What the run had spent when it answered."""
 
 
-def give(run: Run, kind: Kind, details: Mapping[str, Any]) -> int:
+def give(run: StoredRun, kind: Kind, details: Mapping[str, Any]) -> int:
     now = datetime.now(UTC).replace(tzinfo=None)
     query = sql.insert(schema.steering).values(run=run.id, kind=kind, details=details, given=now)
     with run.engine.begin() as connection:
         return int(connection.execute(query.returning(schema.steering.c.id)).scalar_one())
 
 
-def commands(run: Run, *, waiting: bool = False) -> list[Command]:
+def commands(run: StoredRun, *, waiting: bool = False) -> list[Command]:
     """All of them, or only those without an answer. Oldest first."""
     c = schema.steering.c
     query = sql.select(schema.steering).where(c.run == run.id).order_by(c.id)
@@ -47,12 +47,12 @@ def commands(run: Run, *, waiting: bool = False) -> list[Command]:
     ]
 
 
-def banned(run: Run) -> set[int]:
+def banned(run: StoredRun) -> set[int]:
     c = schema.programs.c
     return {row.id for row in run.rows(sql.select(c.id).where(c.run == run.id, c.banned))}
 
 
-def with_descendants(run: Run, program: int) -> set[int]:
+def with_descendants(run: StoredRun, program: int) -> set[int]:
     """By any parent, and in search mode also by the solution that a program started from."""
     c, results, family = schema.programs.c, schema.evaluations.c, {program}
     scored = sql.select(results.program, results.start).filter_by(run=run.id, purpose="score")

@@ -9,6 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from evolve.api.run import Run
 from evolve.errors import UsageError
+from evolve.folders import is_our_output
 from evolve.report import Data
 from evolve.store import browsing
 from evolve.store.browsing import Search
@@ -17,13 +18,12 @@ from evolve.web.page import page
 
 _MOST_BYTES = 8_000_000
 _MOST_ROWS = 1000  # of each list
-_OUR_MARK = b'<meta name="generator" content="evolve">'
 
 
 def write_report(path: str | Path, *runs: Run) -> None:
     """Write the dashboard's views of these runs to one HTML file."""
     path = Path(path)
-    if path.is_file() and path.stat().st_size and not _is_a_report(path):
+    if path.is_file() and path.stat().st_size and not is_our_output(path):
         raise UsageError(f"{path} exists and is no report. Choose another name, or remove it.")
     data: dict[str, Any] = {"runs": [views.summary(run) for run in runs]}
     for run in runs:
@@ -32,11 +32,6 @@ def write_report(path: str | Path, *runs: Run) -> None:
     text = page(data)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-
-
-def _is_a_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _OUR_MARK in file.read(1000)
 
 
 def _data_of(run: Run, room: int) -> Data:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.audit import audit
-from evolve.evaluation import Job, LocalPool, Unavailable
+from evolve.evaluation import Job, Unavailable, WorkerPool
 from evolve.source import Source
 from evolve.store import Store
 from evolve.task import Task
@@ -29,7 +29,7 @@ def returning(value, first="pass"):
 
 def in_pool(folder, work, sandbox="native", size=1):
     async def run():
-        async with LocalPool(Task.load(folder, {"sandbox.kind": sandbox}), size) as pool:
+        async with WorkerPool(Task.load(folder, {"sandbox.kind": sandbox}), size) as pool:
             return await work(pool)
 
     return asyncio.run(run())

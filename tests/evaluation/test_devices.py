@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool, devices
+from evolve.evaluation import Job, WorkerPool, devices
 from evolve.task import Task
 from tests.evaluating import evaluate_all
 
@@ -41,7 +41,7 @@ def two_runs(make_task, fixtures, place, **settings):
     task = Task.load(make_task(PROGRAM, evaluator), {"sandbox.kind": "native", **settings})
 
     async def evaluate():
-        async with LocalPool(task, size=3) as one, LocalPool(task, size=3) as other:
+        async with WorkerPool(task, size=3) as one, WorkerPool(task, size=3) as other:
             jobs = [pool.evaluate(Job(task.seed, n)) for n in range(6) for pool in (one, other)]
             return one.size, await asyncio.gather(*jobs)
 

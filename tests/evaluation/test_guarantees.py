@@ -13,7 +13,7 @@ from textwrap import dedent
 
 import pytest
 
-from evolve.evaluation import Job, LocalPool
+from evolve.evaluation import Job, WorkerPool
 from evolve.source import Source
 from evolve.task import Task
 
@@ -39,7 +39,7 @@ def run(isolation, make_task):
         task = Task.load(folder or make_task(evaluator=evaluator, toml=LIMITS, **{"data.txt": "x"}))
 
         async def evaluate():
-            async with LocalPool(task, size=size, hidden=hidden) as pool:
+            async with WorkerPool(task, size=size, hidden=hidden) as pool:
                 return [await pool.evaluate(Job(probe(body), seed=7)) for body in bodies]
 
         return asyncio.run(evaluate())

@@ -12,7 +12,7 @@ import evolve
 from benchmarks.audit import audit
 from evolve.data import Dataset
 from evolve.errors import UsageError
-from evolve.evaluation import LocalPool, evaluation_seed, shipping
+from evolve.evaluation import WorkerPool, evaluation_seed, shipping
 from evolve.store import Store
 from evolve.task import Task
 from tests.cli.test_commands import PLAIN, wait_for_requests
@@ -89,10 +89,10 @@ def test_a_candidate_s_seeds_spread_over_free_workers(serve, make_task, monkeypa
         running.remove(job)
         return result
 
-    running, widths, plain = [], [], LocalPool.evaluate
+    running, widths, plain = [], [], WorkerPool.evaluate
     seeds = [evaluation_seed(0, "score", number) for number in range(4)]
-    monkeypatch.setattr(LocalPool, "width", 3)
-    monkeypatch.setattr(LocalPool, "evaluate", evaluate)
+    monkeypatch.setattr(WorkerPool, "width", 3)
+    monkeypatch.setattr(WorkerPool, "evaluate", evaluate)
     folder = make_task(evaluator="def evaluate(program, seed):\n    return program.value()")
     settings = {"repeats": 4, "local_search.enabled": False}
     with evolve.start(

@@ -150,7 +150,7 @@ def test_a_server_that_does_not_stream(serve):
     model, reply = use({"url": serve(in_turn(Raw(200, body))).url}, ask())
     assert (reply.text, reply.finish) == ("<think>hm", "length")
     assert reply.prompt_tokens > 0
-    assert model.thinking == "never"
+    assert model.thinking == "on_request"
 
 
 @pytest.mark.parametrize(
@@ -199,3 +199,16 @@ def test_a_model_that_thinks_unasked_is_told_not_to(serve):
     assert reply.text == "<think>let me think about it</think>\nanswer"
     assert model.switched_by_prompt
     assert [request.get("reasoning_effort") for request in server.requests] == [None, "low"]
+
+
+@pytest.mark.parametrize(
+    ("text", "has_thought"),
+    [
+        ("<reasoning>hm</reasoning>answer", True),
+        ("<|begin_of_thought|>\n\n<|end_of_thought|>answer", False),
+        ('tag = "</think>"', False),
+    ],
+)
+def test_thinking_is_known_by_the_same_tags_as_in_a_whole_reply(serve, text, has_thought):
+    model, _ = use({"url": serve(in_turn(Says(text))).url}, ask())
+    assert model.switched_by_prompt == has_thought

@@ -99,6 +99,7 @@ def test_simplify_folds_chains_of_numbers():
         ("p.py", "a = 1.5  # tune: off\nfor i in range(10):  # tune: 5..20\n    pass", [10]),
         ("p.c", 'float y = -2.5f * a[0] + 3u; // 4\nputs("5"); int x2 = 0x1F;', [-2.5, 3]),
         ("p.c", "for (int i = 0; i < 9; i++) s += 0.5 * i;", [0.5]),
+        ("p.c", "unsigned long long all = -1ULL; int k = -2;", [-2]),
         ("p.rs", "for i in 0..9 { s += t.0 * 2.0_f64; }", [2.0]),
     ],
 )

@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 import pytest
 
 from evolve.errors import UsageError
-from evolve.evaluation import Job, LocalPool, Unavailable
+from evolve.evaluation import Job, Unavailable, WorkerPool
 from evolve.evaluation.trials import Trials
 from evolve.source import Source
 from evolve.task import Task
@@ -19,7 +19,7 @@ def judge(make_task):
         task = Task.load(make_task(program, evaluator, **files), {"sandbox.kind": "native"})
 
         async def evaluate():
-            async with LocalPool(task, size=1) as pool:
+            async with WorkerPool(task, size=1) as pool:
                 return await pool.evaluate(Job(task.seed, seed, trace=True))
 
         return asyncio.run(evaluate())
@@ -143,7 +143,7 @@ def test_a_trial_that_decides_like_a_known_one_is_ended_early():
     statuses = []
 
     async def fitnesses(*formulas):
-        async with LocalPool(task, size=1) as pool:
+        async with WorkerPool(task, size=1) as pool:
 
             async def evaluate(job):
                 statuses.append((result := await pool.evaluate(job)).status)
@@ -165,7 +165,7 @@ def test_background_work_gives_way_at_once(make_task):
     slow = Source({"program.py": "import time\ndef value(): time.sleep(25)"})
 
     async def overtake():
-        async with LocalPool(task, size=1) as pool:
+        async with WorkerPool(task, size=1) as pool:
             background = asyncio.create_task(pool.evaluate(Job(slow, 0, background=True)))
             await asyncio.sleep(0.1)
             return await pool.evaluate(Job(task.seed, 0)), background.done()

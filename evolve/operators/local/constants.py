@@ -136,6 +136,9 @@ def _c_constant(block: int, token: re.Match[str], before: str) -> Constant | Non
         return None  # such as 0x1F, a field as in `t.0`, or the end of a range
     digits, suffix = number.groups()
     is_negative = bool(re.search(r"([=(,\[{*/]|return)\s*-$", before))
+    is_unsigned = "u" in suffix.lower()
+    if is_negative and is_unsigned:
+        return None  # `-1u` stands for every bit
     return Constant(
         block,
         token.start() - is_negative,
@@ -143,5 +146,5 @@ def _c_constant(block: int, token: re.Match[str], before: str) -> Constant | Non
         -float(digits) if is_negative else float(digits),
         is_integer=not re.search(r"[.eEfF]", token[0]),
         suffix=suffix,
-        lower=0 if "u" in suffix.lower() else -math.inf,
+        lower=0 if is_unsigned else -math.inf,
     )

@@ -11,6 +11,7 @@ from evolve.operators.local import Assignment
 from evolve.operators.local.constants import is_pinned
 from evolve.operators.local.trees import Place, is_number, places, size
 from evolve.source import Source
+from evolve.symbols import is_bare_constant
 
 _SIGNS: dict[type, int] = {ast.Add: 1, ast.Sub: -1}
 _MOST_TRIALS = 120
@@ -70,12 +71,11 @@ def _cuts(place: Place) -> Iterator[Source]:
         return
     body = place.source.blocks[place.block].body
     start, end = body.rfind("\n", 0, place.start) + 1, body.find("\n", place.end) + 1 or len(body)
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     # Nothing shows whether a top-level name is used elsewhere, or an assertion needed.
     is_public = isinstance(place.ancestors[-1], (ast.Module, ast.ClassDef))
     if (
         body[start : place.start].strip()
-        or is_docstring
+        or is_bare_constant(node)
         or isinstance(node, (ast.Assert, ast.Raise))
     ):
         return

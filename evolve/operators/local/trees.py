@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from evolve.edits.python import parse, parses
 from evolve.source import Source
@@ -83,9 +84,7 @@ def places(source: Source) -> list[Place]:
         if block.is_python and parses(text := source.text(block.path)):
             first_row = source.around(block)[0].count("\n") + 1
             lines = block.body.split("\n")
-            starts = [0]
-            for line in lines:
-                starts.append(starts[-1] + len(line) + 1)
+            starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
             rows = range(first_row, first_row + len(lines) - block.body.endswith("\n"))
             for node, ancestors in _walk(parse(text), (), rows):
                 (start, end) = (
