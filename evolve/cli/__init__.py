@@ -47,7 +47,7 @@ app.add_typer(steering.app, name="steer")
 def main() -> None:
     # Most commands are mostly imports, whose many objects the collector would visit in vain.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
@@ -61,3 +61,10 @@ def main() -> None:
     except OSError as error:
         tell(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
         sys.exit(2 if error.filename else 1)
+
+
+def _skip_the_last_collection() -> None:
+    if "torch" in sys.modules:
+        gc.unfreeze()  # its compiler would list what is not collected as leaks, below our result
+    else:
+        gc.freeze()

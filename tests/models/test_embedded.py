@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -69,3 +71,10 @@ def test_a_widened_layer_gives_the_same_numbers_from_the_same_weights(monkeypatc
     assert "forward" in vars(layer)
     assert layer.weight.dtype == torch.bfloat16
     torch.testing.assert_close(layer(values), plain, atol=0.02, rtol=0.02)
+
+
+def test_the_command_ends_without_a_list_of_leaks():
+    pytest.importorskip("triton")
+    code = "import torch, triton.language; from evolve.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "tasks"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
